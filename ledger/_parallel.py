@@ -1,0 +1,89 @@
+"""Run pure functions on several cores, in order, with a bounded amount of work in flight."""
+
+import os
+import signal
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from ledger._problems import LedgerError
+
+T = TypeVar("T")
+
+# Called with a stage's name, the work done so far and the work in all.
+Progress = Callable[[str, int, int], None]
+
+_BYTES_WORTH_A_WORKER = 2_000_000
+
+
+def no_progress(stage: str, done: int, total: int) -> None:
+    return None
+
+
+def all_cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+class Workers:
+    def __init__(self, executor: Executor | None = None, size: int = 1) -> None:
+        self._executor = executor
+        self.window = 2 * size if executor else 0
+
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        if self._executor:
+            return self._executor.submit(function, *arguments)
+        done: Future[T] = Future()
+        done.set_result(function(*arguments))
+        return done
+
+    def map(self, function: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> Iterator[T]:
+        """Results in the order of `jobs`, which is read only a little ahead of them."""
+        pending: deque[Future[T]] = deque()
+        for arguments in jobs:
+            pending.append(self.submit(function, *arguments))
+            if len(pending) > self.window:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+@contextmanager
+def workers(jobs: int, input_bytes: int) -> Iterator[Workers]:
+    """Up to `jobs` processes, or this one alone where the input is too small to share out."""
+    size = min(jobs, input_bytes // _BYTES_WORTH_A_WORKER)
+    if size < 2:
+        yield Workers()
+        return
+    import multiprocessing
+    from concurrent.futures import ProcessPoolExecutor
+
+    can_fork = sys.platform == "linux" and threading.active_count() == 1
+    context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    executor = ProcessPoolExecutor(size, context, initializer=_start_worker)
+    try:
+        # Fork now, while this process is small and holds no lock.
+        executor.submit(int).result()
+        yield Workers(executor, size)
+    except BrokenExecutor:
+        raise LedgerError(
+            "worker-died", "A worker process died, perhaps for lack of memory. Try --jobs 1."
+        ) from None
+    finally:
+        executor.shutdown(cancel_futures=True)
+
+
+def _start_worker() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    import multiprocessing
+
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

@@ -1,0 +1,1 @@
+"""Checks of what a verified ledger says. Private."""

@@ -1,0 +1,1 @@
+"""Records, keys, Merkle tree, checkpoints, storage and verification: the trusted core. Private."""

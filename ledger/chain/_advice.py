@@ -1,0 +1,39 @@
+"""What to do next, for each code that verification reports."""
+
+_RESTORE = (
+    "Keep this copy as evidence and get a fresh one from the publisher. An owner with no good "
+    "copy can go on with `ledger init --continues`."
+)
+_REWRITTEN = (
+    "The key signed two histories, or this is an older copy. Keep both checkpoints as evidence "
+    "and ask the publisher for the current ledger."
+)
+_ADVICE = {
+    "line-ends-changed": (
+        "Git converted the line ends on checkout. Make sure the ledger's .gitattributes says "
+        "`* -text`, then delete the files and check them out again."
+    ),
+    "wrong-key": (
+        "Confirm the key with the publisher by another route. If it is right, this is not "
+        "their ledger."
+    ),
+    "no-trusted-key": (
+        "Get the verifier key from the publisher, not from the ledger, and pass it with --key "
+        "or pin it with `ledger trust`."
+    ),
+    "unsealed-tail": (
+        "A writer is at work or was interrupted. The owner's next write, or `ledger recover`, "
+        "seals the signed records and sets the rest aside."
+    ),
+    "stray-file": "Only segments belong in records/. Move it elsewhere and verify again.",
+    "unknown-format": "Upgrade eval-ledger.",
+    "unknown-kind": "A later release of eval-ledger may understand them.",
+    "rolled-back": _REWRITTEN,
+    "history-rewritten": _REWRITTEN,
+    "bad-earlier-checkpoint": "Give --since a checkpoint that was taken from this ledger.",
+    "too-many-breakpoints": None,
+}
+
+
+def advice_for(code: str) -> str | None:
+    return _ADVICE.get(code, _RESTORE)

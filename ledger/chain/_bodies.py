@@ -1,0 +1,244 @@
+"""The body of each kind of record. `docs/format.md` explains them; `schemas/` is made from them."""
+
+from typing import Annotated, Any, Literal, get_args
+
+import msgspec
+
+ESCALATE = "ESCALATE"
+MAX_REPEATS = 10_000
+
+Outcome = Literal[
+    "correct",
+    "wrong",
+    "abstained",
+    "unparsed",
+    "truncated",
+    "error",
+    "ungraded",
+    "missing",
+    "scored",
+]
+OUTCOMES: tuple[Outcome, ...] = get_args(Outcome)
+ParseStatus = Literal[
+    "answer", "abstained", "unparsed", "truncated", "error", "not-parsed", "timed-out"
+]
+Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+
+
+class Body(msgspec.Struct, omit_defaults=True, gc=False):
+    pass
+
+
+class Predecessor(Body):
+    """The ledger that this one continues, as of its last checkpoint."""
+
+    key: str
+    checkpoint: str
+    endorsement: str | None = None
+
+
+class Genesis(Body):
+    """Record 0: the format version, the ledger's name and its key."""
+
+    format: int
+    origin: str
+    key: str
+    continues: Predecessor | None = None
+
+
+class Fragment(Body):
+    """Bytes that a crash left behind, kept outside the chain."""
+
+    file: str
+    size: Count
+    sha256: str
+
+
+class Recovery(Body):
+    """What a writer did with the unsealed tail it found."""
+
+    sealed: Count
+    fragments: list[Fragment]
+
+
+class Rule(Body):
+    """A parser, matcher or metric. A released name and version never change their behaviour."""
+
+    name: str
+    version: int
+    args: dict[str, Any] = {}
+
+
+class Scorer(Body):
+    """How replies become verdicts. A matcher without a parser reads the evidence itself."""
+
+    name: str
+    matcher: Rule
+    parser: Rule | None = None
+
+
+class Source(Body):
+    """The file a run was imported from, and what that file says about itself."""
+
+    name: str
+    size: Count
+    sha256: str
+    format: str
+    harness_version: str | None = None
+    status: str | None = None
+    declared_attempts: Count | None = None
+    expects_headline: bool = False
+
+
+class Notice(Body):
+    """Something the importer saw that a reader of the scores should know."""
+
+    code: str
+    message: str
+
+
+class Run(Body):
+    """Opens a run. `planned` attempts are listed by the plan records that follow."""
+
+    model: str
+    task: str
+    scorers: list[Scorer]
+    planned: Count
+    settings: dict[str, Any] = {}
+    source: Source | None = None
+    fingerprint: str | None = None
+    row_ids: bool = False
+    notices: list[Notice] = []
+    redacted: list[str] = []
+
+
+class Group(Body):
+    """Planned items that share their repeats and tags. `answerable` is null where unknown."""
+
+    items: list[str]
+    repeats: Annotated[list[Count], msgspec.Meta(min_length=1, max_length=MAX_REPEATS)]
+    answerable: bool | None
+    tags: dict[str, str] = {}
+
+
+class Plan(Body):
+    """Part of a run's plan."""
+
+    groups: list[Group]
+
+
+class Prompt(Body):
+    """One call to the model, and the answer expected of it."""
+
+    item: str
+    repeat: Count
+    input: Any
+    expected: Any
+    choices: list[str] | None = None
+    tags: dict[str, str] = {}
+    extra: dict[str, Any] = {}
+    redacted: list[str] = []
+
+
+class Response(Body):
+    """What the call returned. It succeeded if `error` is null."""
+
+    text: str | None
+    error: str | None = None
+    finish_reason: str | None = None
+    model: str | None = None
+    confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cost: Annotated[float, msgspec.Meta(ge=0, le=1e15)] | None = None
+    seconds: Annotated[float, msgspec.Meta(ge=0, le=1e15)] | None = None
+    stated_answers: dict[str, str] = {}
+    extra: dict[str, Any] = {}
+    redacted: list[str] = []
+
+
+class JudgePrompt(Body):
+    """What a judge model was asked about a response."""
+
+    scorer: str
+    input: Any
+    redacted: list[str] = []
+
+
+class JudgeResponse(Body):
+    """The judge's raw reply."""
+
+    text: str
+    model: str | None = None
+    redacted: list[str] = []
+
+
+class Grade(Body):
+    """A value stated for a response. Each later one for a scorer supersedes the one before."""
+
+    scorer: str
+    value: Any
+    origin: Literal["imported", "defaulted", "edited"]
+    by: str | None = None
+    reason: str | None = None
+
+
+class Parse(Body):
+    """The answer found in a response. `span` counts code points of its text."""
+
+    scorer: str
+    status: ParseStatus
+    span: tuple[Count, Count] | None = None
+    value: Any = None
+    confidence: float | None = None
+
+
+class Verdict(Body):
+    """How an attempt ended under one scorer, with enough to count it and no item text."""
+
+    item: str
+    repeat: Count
+    scorer: str
+    outcome: Outcome
+    answerable: bool
+    value: Any = None
+    tags: dict[str, str] = {}
+
+
+class Claim(Body):
+    """A score claimed for a run. `value` is a number, or the stored form of NaN."""
+
+    metric: str
+    scorer: str
+    rule: Rule
+    value: Any
+    slice: str | None = None
+
+
+class Close(Body):
+    """Ends a run, with its outcome counts by scorer and its scores, or with a reason."""
+
+    status: Literal["finished", "abandoned"]
+    reason: str | None = None
+    counts: dict[str, dict[str, Count]] = {}
+    scores: list[Claim] = []
+
+
+KINDS: dict[bytes, type[Body]] = {
+    b"genesis": Genesis,
+    b"recovery": Recovery,
+    b"run": Run,
+    b"plan": Plan,
+    b"prompt": Prompt,
+    b"response": Response,
+    b"judge-prompt": JudgePrompt,
+    b"judge-response": JudgeResponse,
+    b"grade": Grade,
+    b"parse": Parse,
+    b"verdict": Verdict,
+    b"close": Close,
+}
+KIND_OF = {body: kind for kind, body in KINDS.items()}
+DECODERS: dict[bytes, "msgspec.json.Decoder[Any]"] = {
+    kind: msgspec.json.Decoder(body) for kind, body in KINDS.items()
+}

@@ -1,0 +1,78 @@
+"""Look at records one by one. Each line is checked on its own; only `verify` judges the whole."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ledger.chain import _store
+from ledger.chain._keys import VerifierKey
+from ledger.chain._record import LINE, MAX_LINE_BYTES, record_id
+from ledger.chain._scan import Damage, examine
+from ledger.chain._store import Position
+
+
+class Record(msgspec.Struct, frozen=True, kw_only=True):
+    """One stored record. `body` is None, and `damage` says why, if its line fails a check."""
+
+    seq: int
+    id: str | None
+    time: str | None
+    kind: str | None
+    of: int | None
+    file: str
+    line: int
+    sealed: bool
+    body: dict[str, Any] | None
+    damage: str | None
+
+
+def read_records(
+    folder: Path, key: VerifierKey, sealed: int, start: int, kind: str | None
+) -> Iterator[Record]:
+    """Records from number `start` on, and the lines among them that are not records at all."""
+    segments, _ = _store.list_segments(folder)
+    first = max((segment.first for segment in segments if segment.first <= start), default=0)
+    names = {segment.first: segment.name for segment in segments}
+    wanted = None if kind is None else kind.encode("ascii", "replace")
+    number, seq, line_start = 0, first - 1, True
+    for at, raw in _store.lines_from(segments, Position(first, 0)):
+        continues_long_line = not line_start and at.offset > 0
+        line_start = len(raw) < MAX_LINE_BYTES or raw.endswith(b"\n")
+        if continues_long_line:
+            continue
+        number = number + 1 if at.offset else 1
+        line = raw.removesuffix(b"\n")
+        match = LINE.match(line)
+        seq = int(match["seq"]) if match else seq + 1
+        if seq < start or (match and wanted not in (None, match["kind"])):
+            continue
+        entry = examine(line, key)
+        if raw == line:
+            entry = Damage(0, "torn-line", "the file ends in the middle of this line")
+        yield Record(
+            seq=seq,
+            id=record_id(match["header"]).decode() if match else None,
+            time=match["time"].decode() if match else None,
+            kind=match["kind"].decode() if match else None,
+            of=int(match["of"]) if match and match["of"] != b"null" else None,
+            file=names[at.segment],
+            line=number,
+            sealed=seq < sealed,
+            body=None if isinstance(entry, Damage) else _read_body(entry.body.decode()),
+            damage=entry.cause if isinstance(entry, Damage) else None,
+        )
+
+
+def _integer(digits: str) -> int | str:
+    return int(digits) if len(digits) < 4000 else digits
+
+
+def _float(digits: str) -> float | str:
+    return value if abs(value := float(digits)) != float("inf") else digits
+
+
+# Numbers that Python cannot hold are shown as the text that was stored.
+_read_body = json.JSONDecoder(parse_int=_integer, parse_float=_float).decode

@@ -1,0 +1,76 @@
+"""The writer's list of a ledger's runs and how each ended, kept up without rereading the ledger.
+
+It lets a repeated import be recognised in constant time. No verdict or score is read from it.
+"""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from ledger.chain import _json, _store
+from ledger.chain._bodies import DECODERS, Close, Run
+from ledger.chain._record import LINE, record_id
+from ledger.chain._store import Position, Segment
+from ledger.chain._tip import Tip, cannot_write, save_cache
+
+_RUN_OR_CLOSE = re.compile(rb'","kind":"(?:run|close)","of":')
+
+
+class Listed(msgspec.Struct, array_like=True):
+    fingerprint: str | None
+    source_sha256: str | None
+    state: Literal["open", "finished", "abandoned"] = "open"
+
+
+class _Catalog(msgspec.Struct):
+    runs: dict[int, Listed]
+    # The last record that was read, by which a cache of some other history is recognised.
+    last_at: Position
+    last_id: bytes
+
+
+def list_runs(folder: Path, tip: Tip) -> dict[int, Listed]:
+    """Every run up to `tip`, by its record number. Call it under the ledger's lock."""
+    segments, _ = _store.list_segments(folder)
+    runs, start = _cached(folder, segments)
+    if start == tip.end:
+        return runs
+    for segment in segments:
+        if segment.first >= start.segment:
+            offset = start.offset if segment.first == start.segment else 0
+            for stretch in _store.stretches(segment, offset):
+                _add_runs(folder, runs, _store.read_stretch(segment.path, *stretch))
+    save_cache(folder, "runs", _Catalog(runs, tip.last_at, tip.last_id))
+    return runs
+
+
+def _cached(folder: Path, segments: list[Segment]) -> tuple[dict[int, Listed], Position]:
+    try:
+        catalog = msgspec.msgpack.decode((folder / ".cache/runs").read_bytes(), type=_Catalog)
+        at, line = next(_store.lines_from(segments, catalog.last_at))
+        if (match := LINE.match(line)) and record_id(match["header"]) == catalog.last_id:
+            return catalog.runs, Position(at.segment, at.offset + len(line))
+    except (OSError, ValueError, OverflowError, msgspec.MsgspecError, StopIteration):
+        pass
+    return {}, Position(0, 0)
+
+
+def _add_runs(folder: Path, runs: dict[int, Listed], data: bytes) -> None:
+    end = 0
+    while found := _RUN_OR_CLOSE.search(data, end):
+        start = data.rfind(b"\n", 0, found.start()) + 1
+        end = data.find(b"\n", found.end()) % (len(data) + 1)
+        match = LINE.match(data, start, end)
+        if not match or match["kind"] not in (b"run", b"close"):
+            continue
+        try:
+            body: Run | Close = _json.decode(data[match.end() : end - 1], DECODERS[match["kind"]])
+        except (ValueError, RecursionError):
+            raise cannot_write(folder, f"record {int(match['seq'])} is damaged") from None
+        if isinstance(body, Run):
+            source = body.source.sha256 if body.source else None
+            runs[int(match["seq"])] = Listed(body.fingerprint, source)
+        elif match["of"] != b"null" and (run := runs.get(int(match["of"]))):
+            run.state = body.status

@@ -1,0 +1,124 @@
+"""Start a ledger, alone or as the successor of another."""
+
+import os
+import re
+import shutil
+from pathlib import Path
+
+from filelock import FileLock
+
+from ledger._parallel import Workers
+from ledger._problems import LedgerError, excerpt
+from ledger.chain import _home, _private_keys, _store
+from ledger.chain._bodies import Predecessor
+from ledger.chain._checkpoint import Checkpoint
+from ledger.chain._durable import make_folder, replace_file
+from ledger.chain._genesis import name_predecessor, new_genesis, read_identity
+from ledger.chain._keys import ORIGIN, SigningKey, VerifierKey
+from ledger.chain._merkle import Frontier
+from ledger.chain._private_keys import Passphrase
+from ledger.chain._tip import Tip
+from ledger.chain._writer import Appender, draft
+
+_GIT_FILES = {
+    ".gitattributes": b"# Signatures cover exact bytes: never convert line ends.\n* -text\n",
+    ".gitignore": b".cache/\n.lock\n.*.tmp\n",
+}
+
+
+def create(
+    folder: Path, origin: str | None, continues: Path | None, passphrase: Passphrase
+) -> SigningKey:
+    _require_empty(folder)
+    if origin is None:
+        origin = f"eval-ledger/{os.urandom(12).hex()}"
+    elif not re.fullmatch(ORIGIN, origin):
+        message = (
+            f"{excerpt(origin)} cannot be an origin. Use up to 200 letters, digits and ._~:@/=- "
+            "as in example.org/evals/2026."
+        )
+        raise LedgerError("bad-origin", message)
+    if _home.pinned(origin):
+        message = (
+            f"A ledger named {origin} is already known here. Each ledger needs its own origin."
+        )
+        raise LedgerError("origin-in-use", message)
+    old = own_key(continues) if continues else None
+    if old and old.origin == origin:
+        raise LedgerError("origin-in-use", "A successor needs an origin of its own.")
+    supplied = _private_keys.key_in_environment(origin, passphrase)
+    if supplied and old and supplied.verifier.public == old.public:
+        supplied = None  # that one is there to endorse its successor
+    key = supplied or SigningKey.from_seed(origin, os.urandom(32))
+    predecessor = _predecessor(continues, old, key, passphrase) if continues and old else None
+
+    make_folder(_home.home(), 0o700)
+    make_folder(folder)
+    with FileLock(folder / ".lock"), _home.lock_memory(key.verifier):
+        _require_empty(folder)
+        try:
+            if not supplied:
+                _private_keys.save(key, _private_keys.given_passphrase(passphrase))
+            _home.pin(key.verifier, own=True)
+            for name, content in _GIT_FILES.items():
+                replace_file(folder / name, content)
+            make_folder(folder / "records")
+            appender = Appender(folder, key, Tip(Frontier(), []), Workers())
+            appender.append(draft(new_genesis(key.verifier, predecessor)))
+            appender.commit()
+        except BaseException:
+            _undo(folder, key.verifier)
+            raise
+    return key
+
+
+def own_key(folder: Path) -> VerifierKey:
+    """The key that a ledger names for itself, or its pin's if record 0 is damaged."""
+    identity = read_identity(_store.first_line(_store.list_segments(folder)[0]))
+    note = _store.read_note(folder / "checkpoint") or b""
+    origin = identity.key.origin if identity else _store.named_origin(note)
+    anchor = _home.pinned(origin)
+    if identity and anchor and anchor.key != identity.key:
+        message = f"{folder} is signed by {identity.key}, not by the key pinned here: {anchor.key}."
+        raise LedgerError("wrong-key", message)
+    if not (known := identity or anchor):
+        message = f"Record 0 of {folder} is damaged or missing, and no pin names its key."
+        raise LedgerError("damaged-ledger", message)
+    return known.key
+
+
+def _require_empty(folder: Path) -> None:
+    if (folder / "checkpoint").exists() or (folder / "records").exists():
+        raise LedgerError("ledger-exists", f"There is already a ledger at {folder}.")
+    if folder.exists() and (not folder.is_dir() or {p.name for p in folder.iterdir()} - {".lock"}):
+        raise LedgerError("not-empty", f"{folder} exists and is not an empty folder.")
+
+
+def _predecessor(
+    folder: Path, old: VerifierKey, new: SigningKey, passphrase: Passphrase
+) -> Predecessor:
+    heads = [seen] if (seen := _home.largest_seen(old)) else []
+    try:
+        head = Checkpoint.parse(_store.read_note(folder / "checkpoint") or b"")
+        heads += [head] if head.signed_by(old) else []
+    except ValueError:
+        pass
+    if not heads:
+        message = f"{folder} has no valid checkpoint, and none is remembered, so none can be named."
+        raise LedgerError("damaged-ledger", message)
+    try:
+        endorser = _private_keys.load(old, passphrase)
+    except LedgerError as error:
+        if error.code != "no-private-key":
+            raise
+        endorser = None
+    return name_predecessor(new.verifier, old, max(heads, key=lambda head: head.size), endorser)
+
+
+def _undo(folder: Path, key: VerifierKey) -> None:
+    for name in ("records", ".cache"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    files = [folder / name for name in ("checkpoint", *_GIT_FILES)]
+    for path in (*files, _private_keys.key_path(key), _home.home_file("pins", key.origin, ".json")):
+        if path.exists():
+            path.unlink()

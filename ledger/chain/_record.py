@@ -1,0 +1,62 @@
+"""The byte-exact grammar of one record line, and the hashes taken over its stored bytes.
+
+    {"seq":N,"prev":"H","time":"T","signer":"K","kind":"k","of":N,"digest":"H","sig":"S",
+     "salt":"R","body":{...}}
+
+The header runs from the first byte to the quote that closes `digest`; the Merkle leaf runs on
+to the quote that closes `sig`. A withheld line ends with `}` straight after the leaf.
+"""
+
+import re
+from typing import NamedTuple
+
+from blake3 import blake3
+
+FORMAT_VERSION = 1
+MAX_LINE_BYTES = 32 * 2**20
+MAX_SEGMENT_BYTES = 50_000_000 - 1
+NO_PREVIOUS = b"0" * 64
+
+BODY_DOMAIN = b"eval-ledger/1 body\n"
+HEADER_DOMAIN = b"eval-ledger/1 header\n"
+SIGNATURE_DOMAIN = b"eval-ledger/1 record\n"
+
+_NUMBER = rb"0|[1-9][0-9]{0,11}"
+LINE = re.compile(
+    rb'(?P<leaf>(?P<header>\{"seq":(?P<seq>' + _NUMBER + rb")"
+    rb',"prev":"(?P<prev>[0-9a-f]{64})"'
+    rb',"time":"(?P<time>[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}Z)"'
+    rb',"signer":"(?P<signer>[0-9a-f]{8})"'
+    rb',"kind":"(?P<kind>[a-z][a-z0-9-]{0,31})"'
+    rb',"of":(?P<of>null|' + _NUMBER + rb")"
+    rb',"digest":"(?P<digest>[0-9a-f]{64})")'
+    # The last digit's spare bits must be zero, so that a signature has one spelling.
+    rb',"sig":"(?P<sig>[A-Za-z0-9+/]{85}[AQgw]==)")'
+    rb'(?:,"salt":"(?P<salt>[0-9a-f]{32})","body":|\}\Z)'
+)
+HEADER_TEMPLATE = (
+    b'{"seq":%d,"prev":"%s","time":"%s","signer":"%s","kind":"%s","of":%s,"digest":"%s"'
+)
+# Everything in a line but its body is shorter than this.
+MAX_BODY_BYTES = MAX_LINE_BYTES - 512
+
+
+class Entry(NamedTuple):
+    """A record whose line passed its checks, with its body still undecoded."""
+
+    seq: int
+    kind: bytes
+    of: int | None
+    body: bytes
+
+
+def body_digest(salt: bytes, body: bytes) -> bytes:
+    return blake3(BODY_DOMAIN + salt + body).hexdigest().encode()
+
+
+def record_id(header: bytes) -> bytes:
+    return blake3(HEADER_DOMAIN + header).hexdigest().encode()
+
+
+def segment_name(first_seq: int) -> str:
+    return f"records/{first_seq:012d}.jsonl"

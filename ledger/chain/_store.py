@@ -1,0 +1,114 @@
+"""Read a ledger's folder, in pieces of bounded size. Nothing here decides what is valid."""
+
+import os
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from ledger._problems import LedgerError
+from ledger.chain._checkpoint import MAX_CHECKPOINT_BYTES
+from ledger.chain._record import MAX_LINE_BYTES
+
+PathLike = str | os.PathLike[str]
+
+STRETCH_BYTES = 2**20
+_SEGMENT = re.compile(r"([0-9]{12})\.jsonl")
+# File managers leave these wherever they look.
+_LITTER = re.compile(r"\.DS_Store|\._.*|Thumbs\.db|desktop\.ini")
+
+
+class Position(NamedTuple):
+    """A byte offset in the segment that starts with record `segment`."""
+
+    segment: int
+    offset: int
+
+
+@dataclass(frozen=True)
+class Segment:
+    path: Path
+    first: int
+    size: int
+
+    @property
+    def name(self) -> str:
+        return f"records/{self.path.name}"
+
+
+def locate(path: PathLike | None) -> Path:
+    return Path(path or os.environ.get("LEDGER_DIR") or "evals.ledger").expanduser()
+
+
+def existing_ledger(path: PathLike | None) -> Path:
+    folder = locate(path)
+    if (folder / "checkpoint").exists() or (folder / "records").exists():
+        return folder
+    if folder.is_file():
+        cause = "it is a file, and a ledger is a folder. For a log, use `ledger check`"
+    elif folder.exists():
+        cause = "it holds neither records nor a checkpoint"
+    else:
+        cause = "no such folder. Name one with --ledger, or start one with `ledger init`"
+    raise LedgerError("no-ledger", f"There is no ledger at {folder}: {cause}.")
+
+
+def read_note(path: Path) -> bytes | None:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return file.read(MAX_CHECKPOINT_BYTES + 1)
+
+
+def list_segments(folder: Path) -> tuple[list[Segment], list[str]]:
+    """The segments in order, and the names of whatever else is in records/."""
+    segments, strays = [], []
+    records = folder / "records"
+    for path in sorted(records.iterdir()) if records.is_dir() else ():
+        if (match := _SEGMENT.fullmatch(path.name)) and path.is_file():
+            segments.append(Segment(path, int(match[1]), path.stat().st_size))
+        elif not _LITTER.fullmatch(path.name):
+            strays.append(f"records/{path.name}")
+    return segments, strays
+
+
+def first_line(segments: list[Segment]) -> bytes:
+    return read_stretch(segments[0].path, 0, 1) if segments else b""
+
+
+def stretches(segment: Segment, start: int = 0) -> Iterator[tuple[int, int]]:
+    for offset in range(start, segment.size, STRETCH_BYTES):
+        yield offset, min(offset + STRETCH_BYTES, segment.size)
+
+
+def read_stretch(path: Path, start: int, end: int) -> bytes:
+    """The lines that begin in bytes start..end-1. One past the length limit is cut short."""
+    with path.open("rb") as file:
+        if start:
+            file.seek(start - 1)
+            file.readline(end - start + 1)
+        data = file.read(max(0, end - file.tell()))
+        return data if data.endswith(b"\n") or not data else data + file.readline(MAX_LINE_BYTES)
+
+
+def lines_from(segments: list[Segment], start: Position) -> Iterator[tuple[Position, bytes]]:
+    """Each line from `start` on, line feed included, with the position at which it begins."""
+    for segment in segments:
+        if segment.first >= start.segment:
+            offset = start.offset if segment.first == start.segment else 0
+            with segment.path.open("rb") as file:
+                file.seek(offset)
+                for line in _lines(file):
+                    yield Position(segment.first, offset), line
+                    offset += len(line)
+
+
+def _lines(file: BinaryIO) -> Iterator[bytes]:
+    while line := file.readline(MAX_LINE_BYTES):
+        yield line
+
+
+def named_origin(note: bytes) -> str:
+    """The origin on a checkpoint's first line, however damaged the rest is."""
+    return note.partition(b"\n")[0].strip().decode("ascii", "replace")

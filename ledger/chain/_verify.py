@@ -1,0 +1,190 @@
+"""Feed a ledger on disk through the scanner, on several cores, and the results to the judge."""
+
+import dataclasses
+import os
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from ledger._parallel import Progress, Workers, no_progress, workers
+from ledger._problems import LedgerError, Problem
+from ledger.chain import _home, _store
+from ledger.chain._checkpoint import Checkpoint
+from ledger.chain._genesis import read_identity
+from ledger.chain._home import KeySource
+from ledger.chain._judge import Anchor, Judge, Verification
+from ledger.chain._record import MAX_SEGMENT_BYTES, Entry
+from ledger.chain._scan import Checks, Scan, scan
+from ledger.chain._store import PathLike, Segment
+
+NEVER_CHECKED = [
+    "that a model really gave these replies",
+    "that no run or grade was kept out of the ledger",
+    "that imported logs were unedited before import",
+    "record times, which the author's clock alone vouches for",
+]
+
+Digester = Callable[[list[Entry]], Any]
+
+
+class Reader(Protocol):
+    """Reads sealed records in the pass that verifies them. Void if verification then fails."""
+
+    def digester(self) -> Digester:
+        """A picklable function, run in a worker on the records of the next stretch."""
+
+    def take(self, digested: Any, first_seq: int) -> None:
+        """Receive what the digester returned, in order, and where its segment starts."""
+
+
+def verify(
+    ledger: PathLike | None = None,
+    *,
+    key: KeySource | None = None,
+    since: PathLike | Sequence[PathLike] = (),
+    fast: bool = False,
+    jobs: int = 1,
+    progress: Progress = no_progress,
+) -> Verification:
+    """Check a ledger against `key` (a verifier key or a file of them), or else against its pin.
+
+    `since` names checkpoint files kept from earlier, which the ledger must extend. With `fast`,
+    the checkpoint's signature stands in for those of the records. Damage is reported in the
+    result; LedgerError is raised only when there is no ledger or an argument is unusable.
+    """
+    result = verify_and_read(ledger, key, since, fast, jobs, progress, None)
+    result.not_checked.insert(0, "the scores (run `ledger recompute-scores`)")
+    return result
+
+
+def verify_and_read(
+    ledger: PathLike | None,
+    key: KeySource | None,
+    since: PathLike | Sequence[PathLike],
+    fast: bool,
+    jobs: int,
+    progress: Progress,
+    reader: Reader | None,
+) -> Verification:
+    folder = _store.existing_ledger(ledger)
+    kept = [since] if isinstance(since, str | os.PathLike) else since
+    earlier = [_read_earlier(Path(path)) for path in kept]
+    # In this order, a writer at work can only make the ledger look newer than what came before.
+    anchors = _anchors(folder, key)
+    note = _store.read_note(folder / "checkpoint")
+    segments, strays = _store.list_segments(folder)
+    first_line = _store.first_line(segments)
+
+    def judged(pool: Workers, fast: bool, reader: Reader | None) -> tuple[Judge, Verification]:
+        judge = Judge(first_line, note, anchors, earlier, fast)
+        _report_layout(judge, segments, strays)
+        _scan_all(judge, segments, pool, progress, reader)
+        return judge, judge.verdict()
+
+    with workers(jobs, sum(segment.size for segment in segments)) as pool:
+        judge, result = judged(pool, fast, reader)
+        if result.signatures == "checkpoint" and result.intact is False:
+            # Hashes show that something is wrong; only signatures show which record.
+            again = judged(pool, False, None)
+            if again[1].exit_code == 1:
+                judge, result = again
+    result.not_checked = _not_checked(result, bool(earlier))
+    _remember(judge, result)
+    return result
+
+
+def _anchors(folder: Path, key: KeySource | None) -> list[Anchor]:
+    if key is not None:
+        return [Anchor(one, "key") for one in _home.read_keys(key)]
+    identity = read_identity(_store.first_line(_store.list_segments(folder)[0]))
+    origins = [identity.key.origin] if identity else []
+    origins.append(_store.named_origin(_store.read_note(folder / "checkpoint") or b""))
+    return [anchor for origin in dict.fromkeys(origins) if (anchor := _home.pinned(origin))]
+
+
+def _read_earlier(path: Path) -> Checkpoint:
+    note = _store.read_note(path / "checkpoint" if path.is_dir() else path)
+    if note is None:
+        raise LedgerError("bad-earlier-checkpoint", f"There is no checkpoint file at {path}.")
+    try:
+        # The verifier's own copy may have been through an editor; its signature still decides.
+        return Checkpoint.parse(
+            note.decode("utf-8-sig").replace("\r\n", "\n").strip().encode() + b"\n"
+        )
+    except ValueError as error:
+        message = f"{path} is not a checkpoint: {error}."
+        raise LedgerError("bad-earlier-checkpoint", message) from None
+
+
+def _report_layout(judge: Judge, segments: list[Segment], strays: list[str]) -> None:
+    for name in strays:
+        judge.report("stray-file", "This file is not a segment of the ledger.", name)
+    sealed = judge.checkpoint.size if judge.checkpoint else 0
+    for segment in segments:
+        if segment.size > MAX_SEGMENT_BYTES:
+            judge.report("oversized-segment", "This segment is 50 MB or larger.", segment.name)
+        elif segment.size == 0 and segment is segments[-1] and segment.first >= sealed > 0:
+            message = "Past the checkpoint: an empty segment."
+            judge.report("unsealed-tail", message, segment.name, "unchecked")
+        elif segment.size == 0:
+            judge.empty_segments.add(segment.name)
+
+
+def _scan_all(
+    judge: Judge, segments: list[Segment], pool: Workers, progress: Progress, reader: Reader | None
+) -> None:
+    sealed = judge.checkpoint.size if judge.checkpoint else 0
+    plan = [(segment, *stretch) for segment in segments for stretch in _store.stretches(segment)]
+
+    def jobs() -> Iterator[tuple[Any, ...]]:
+        for segment, start, end in plan:
+            digester = reader.digester() if reader else None
+            yield segment.path, start, end, judge.checks, sealed, digester
+
+    done, total = 0, sum(segment.size for segment in segments)
+    for (segment, start, end), (found, digested) in zip(
+        plan, pool.map(_scan_stretch, jobs()), strict=True
+    ):
+        judge.add(segment.name, found)
+        if reader and digested is not None:
+            reader.take(digested, segment.first)
+        done += end - start
+        progress("Verifying", done, total)
+
+
+def _scan_stretch(
+    path: Path, start: int, end: int, checks: Checks, sealed: int, digester: Digester | None
+) -> tuple[Scan, Any]:
+    checks = dataclasses.replace(checks, keep_entries=digester is not None)
+    found = scan(_store.read_stretch(path, start, end), checks)
+    entries, found.entries = found.entries, []
+    if entries and entries[-1].seq >= sealed:
+        entries = [entry for entry in entries if entry.seq < sealed]
+    return found, digester(entries) if digester and entries else None
+
+
+def _not_checked(result: Verification, has_earlier: bool) -> list[str]:
+    notes = []
+    if result.signatures == "checkpoint":
+        notes.append("each record's own signature (the checkpoint's signature covers them all)")
+    if not has_earlier and not result.consistent_with:
+        notes.append("that the owner never rewrote history (give --since an earlier checkpoint)")
+    notes.append("that no newer checkpoint exists")
+    if result.continues:
+        notes.append(f"the records and key of the predecessor, {result.continues.origin}")
+    return notes + NEVER_CHECKED
+
+
+def _remember(judge: Judge, result: Verification) -> None:
+    anchor, head = judge.anchor, judge.checkpoint
+    if not anchor or anchor.through == "key" or not head or result.exit_code == 1:
+        return
+    if anchor.seen and anchor.seen.size >= head.size:
+        return
+    try:
+        with _home.lock_memory(anchor.key):
+            if (seen := _home.largest_seen(anchor.key)) is None or seen.size < head.size:
+                _home.remember(anchor.key, head)
+    except OSError as error:
+        message = f"The pin could not remember this checkpoint: {error}."
+        result.problems.append(Problem("pin-not-updated", "warning", message))

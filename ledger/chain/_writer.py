@@ -1,0 +1,199 @@
+"""Append records and commit them: sync the segments, then replace the checkpoint."""
+
+import os
+import warnings
+from binascii import b2a_base64
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from ledger._parallel import Workers
+from ledger._problems import LedgerError
+from ledger.chain import _home, _json, _store
+from ledger.chain._bodies import KIND_OF, Body, Recovery
+from ledger.chain._checkpoint import Checkpoint
+from ledger.chain._durable import cut_file, replace_file, sync_file, sync_folder
+from ledger.chain._keys import SigningKey
+from ledger.chain._merkle import leaf_hash
+from ledger.chain._record import (
+    HEADER_TEMPLATE,
+    MAX_BODY_BYTES,
+    MAX_LINE_BYTES,
+    MAX_SEGMENT_BYTES,
+    SIGNATURE_DOMAIN,
+    body_digest,
+    record_id,
+    segment_name,
+)
+from ledger.chain._recovery import recover_tail
+from ledger.chain._store import Position
+from ledger.chain._tip import Tip, cannot_write, find_tip, save_tip
+
+# Kind, salt, digest and body: all of a record that does not depend on its place in the chain.
+Draft = tuple[bytes, bytes, bytes, bytes]
+
+_BATCH_RECORDS = 2000
+_BATCH_BYTES = 2**21
+
+
+def draft(body: Body) -> Draft:
+    return raw_draft(KIND_OF[type(body)], _json.encode(body))
+
+
+def raw_draft(kind: bytes, body: bytes) -> Draft:
+    if len(body) > MAX_BODY_BYTES:
+        message = (
+            f"its {kind.decode()} record would be {len(body) / 2**20:.0f} MiB, "
+            f"and the limit is {MAX_LINE_BYTES >> 20} MiB"
+        )
+        raise LedgerError("record-too-large", message)
+    salt = os.urandom(16).hex().encode()
+    return kind, salt, body_digest(salt, body), body
+
+
+def _sign_all(key: SigningKey, ids: list[bytes]) -> list[bytes]:
+    return [b2a_base64(key.sign(SIGNATURE_DOMAIN + one), newline=False) for one in ids]
+
+
+class Appender:
+    """Adds records after `tip`. They count only once `commit` has returned."""
+
+    def __init__(self, folder: Path, key: SigningKey, tip: Tip, pool: Workers) -> None:
+        self.folder = folder
+        self.tip = tip
+        self.size = self.sealed = tip.tree.size
+        self.recovery: Recovery | None = None
+        self._key = key
+        self._signer = key.verifier.id.hex().encode()
+        self._pool = pool
+        self._sealed_end = tip.end
+        self._last_id = tip.last_id
+        self._time = b""
+        self._batch: list[tuple[bytes, Draft]] = []
+        self._ids: list[bytes] = []
+        self._batch_bytes = 0
+        self._signing: deque[tuple[list[tuple[bytes, Draft]], Future[list[bytes]]]] = deque()
+        self._touched: list[int] = []
+
+    def append(self, record: Draft, of: int | None = None) -> int:
+        """Add a record that derives from record `of`, and return its number."""
+        if not self._batch:
+            self._time = datetime.now(UTC).isoformat(timespec="milliseconds")[:23].encode() + b"Z"
+        kind, _, digest, body = record
+        parent = b"null" if of is None else b"%d" % of
+        fields = (self.size, self._last_id, self._time, self._signer, kind, parent, digest)
+        header = HEADER_TEMPLATE % fields
+        self._last_id = record_id(header)
+        self._ids.append(self._last_id)
+        self._batch.append((header, record))
+        self._batch_bytes += len(body)
+        self.size += 1
+        if len(self._batch) >= _BATCH_RECORDS or self._batch_bytes >= _BATCH_BYTES:
+            self._flush(keep=self._pool.window)
+        return self.size - 1
+
+    def _flush(self, keep: int) -> None:
+        if self._batch:
+            self._signing.append((self._batch, self._pool.submit(_sign_all, self._key, self._ids)))
+            self._batch, self._ids, self._batch_bytes = [], [], 0
+        while len(self._signing) > keep:
+            batch, signatures = self._signing.popleft()
+            self._write(batch, signatures.result())
+
+    def _write(self, batch: list[tuple[bytes, Draft]], signatures: list[bytes]) -> None:
+        segment, offset = self.tip.end
+        lines: dict[int, list[bytes]] = {}
+        leaves: list[bytes] = []
+        line = header = b""
+        for (header, (_, salt, _, body)), signature in zip(batch, signatures, strict=True):
+            leaf = b'%s,"sig":"%s"' % (header, signature)
+            line = b'%s,"salt":"%s","body":%s}\n' % (leaf, salt, body)
+            if offset + len(line) > MAX_SEGMENT_BYTES:
+                segment, offset = self.tip.tree.size + len(leaves), 0
+            offset += len(line)
+            lines.setdefault(segment, []).append(line)
+            leaves.append(leaf_hash(leaf))
+        for first, new_lines in lines.items():
+            if first not in self._touched:
+                self._touched.append(first)
+            with (self.folder / segment_name(first)).open("ab") as file:
+                file.write(b"".join(new_lines))
+        last_at = Position(segment, offset - len(line))
+        self.tip.advance(leaves, record_id(header), last_at, len(line))
+
+    def commit(self) -> None:
+        """Make all appended records durable, and seal them. The caller holds both locks."""
+        if self.size == self.sealed:
+            return
+        self._flush(keep=0)
+        for first in self._touched:
+            with (self.folder / segment_name(first)).open("ab") as file:
+                sync_file(file.fileno())
+        if self.sealed == 0 or self._touched != [self._sealed_end.segment]:
+            sync_folder(self.folder / "records")
+        head = Checkpoint.sign(self._key, self.size, self.tip.tree.root())
+        # From here the checkpoint may be out, so the records it seals must never be taken back.
+        written, self._touched = self._touched, []
+        try:
+            replace_file(self.folder / "checkpoint", head.note)
+        except BaseException:
+            if _store.read_note(self.folder / "checkpoint") != head.note:
+                self._touched = written
+            raise
+        self.sealed, self._sealed_end = self.size, self.tip.end
+        save_tip(self.folder, self.tip)
+        try:
+            _home.remember(self._key.verifier, head)
+        except OSError as error:
+            # The commit stands, so it must not be reported as failed.
+            warnings.warn(
+                f"Committed, but the checkpoint was not remembered: {error}", stacklevel=1
+            )
+
+    def roll_back(self) -> None:
+        """Remove what was written since the last commit. If that fails, recovery will seal it."""
+        with suppress(OSError):
+            for first in reversed(self._touched):
+                kept = self._sealed_end.offset if first == self._sealed_end.segment else 0
+                cut_file(self.folder / segment_name(first), kept)
+
+
+@contextmanager
+def transaction(folder: Path, key: SigningKey, pool: Workers | None = None) -> Iterator[Appender]:
+    """Lock the ledger, recover it if need be, and commit all that the block appends, or nothing."""
+    with FileLock(folder / ".lock"), _home.lock_memory(key.verifier):
+        head = read_head(folder, key)
+        seen = _home.largest_seen(key.verifier)
+        segments, _ = _store.list_segments(folder)
+        tip = find_tip(folder, segments, key.verifier, head, seen)
+        recovery = recover_tail(folder, segments, key.verifier, tip, seen)
+        appender = Appender(folder, key, tip, pool or Workers())
+        try:
+            if recovery:
+                appender.recovery = recovery
+                appender.append(draft(recovery))
+                appender.commit()
+            yield appender
+            appender.commit()
+        except BaseException:
+            appender.roll_back()
+            raise
+
+
+def read_head(folder: Path, key: SigningKey) -> Checkpoint:
+    note = _store.read_note(folder / "checkpoint")
+    if note is None:
+        raise cannot_write(folder, "its checkpoint is missing")
+    try:
+        head = Checkpoint.parse(note)
+    except ValueError:
+        cause = "its line ends were changed" if b"\r\n" in note else "its checkpoint is damaged"
+        raise cannot_write(folder, cause) from None
+    if not head.signed_by(key.verifier):
+        raise cannot_write(folder, "its checkpoint is not signed by its key")
+    return head

@@ -1,0 +1,1 @@
+"""Thin commands over the library. Private: only the command line itself is public."""

@@ -1,0 +1,90 @@
+"""`ledger verify` and `ledger recompute-scores`."""
+
+import click
+
+import ledger as library
+from ledger.cli import _output
+from ledger.cli._output import accept_grades_option, jobs_option, json_option, ledger_option
+from ledger.report._verification import summary_lines, verification_text
+
+ledger_argument = click.argument("folder", metavar="[LEDGER]", required=False)
+key_option = click.option(
+    "--key",
+    "keys",
+    multiple=True,
+    metavar="KEY",
+    help="The signer's verifier key, or a file holding it. Replaces pins.",
+)
+since_option = click.option(
+    "--since",
+    multiple=True,
+    metavar="CHECKPOINT",
+    help="A checkpoint file kept from earlier, which the ledger must extend.",
+)
+
+
+@click.command("verify")
+@ledger_argument
+@key_option
+@since_option
+@click.option("--fast", is_flag=True, help="Let the checkpoint's signature stand for the records'.")
+@ledger_option
+@jobs_option
+@json_option
+def verify_command(
+    folder: str | None,
+    keys: tuple[str, ...],
+    since: tuple[str, ...],
+    fast: bool,
+    ledger: str | None,
+    jobs: int,
+    as_json: bool,
+) -> None:
+    """Check every record's digest, link and signature, and the checkpoint.
+
+    \b
+    Example: ledger verify theirs.ledger --key publisher.vkey
+    """
+    path = _output.chosen_ledger(folder, ledger)
+    with _output.progress_bar() as progress:
+        result = library.verify(
+            path, key=keys or None, since=since, fast=fast, jobs=jobs, progress=progress
+        )
+    _output.finish(result, as_json, lambda: verification_text(result))
+
+
+@click.command("recompute-scores")
+@ledger_argument
+@key_option
+@since_option
+@accept_grades_option
+@ledger_option
+@jobs_option
+@json_option
+def recompute_scores_command(
+    folder: str | None,
+    keys: tuple[str, ...],
+    since: tuple[str, ...],
+    accept_grades: bool,
+    ledger: str | None,
+    jobs: int,
+    as_json: bool,
+) -> None:
+    """Verify, then derive each parse result, verdict and score again from the raw responses.
+
+    \b
+    Example: ledger recompute-scores theirs.ledger --key publisher.vkey
+    """
+    from ledger.report._scores import scores_text
+
+    path = _output.chosen_ledger(folder, ledger)
+    with _output.progress_bar() as progress:
+        report = library.recompute_scores(
+            path,
+            key=keys or None,
+            since=since,
+            accept_grades=accept_grades,
+            jobs=jobs,
+            progress=progress,
+        )
+    _output.finish(report, as_json, lambda: scores_text(report, summary_lines(report.verification)))

@@ -1,0 +1,136 @@
+"""`ledger check` and `ledger import`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+import ledger as library
+from ledger._problems import count, exit_code
+from ledger.cli import _output
+from ledger.cli._output import accept_grades_option, jobs_option, json_option, ledger_option
+from ledger.report._scores import scores_text
+from ledger.report._text import problem_lines, wrap
+from ledger.scoring._matchers import MATCHERS
+from ledger.scoring._parsers import PARSERS
+
+
+def _pairs(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    for text in given:
+        # A grade may hold "=", and so may the name of a column.
+        name, equals, value = (
+            text.rpartition("=") if option.name == "grades" else text.partition("=")
+        )
+        if not equals or pairs.setdefault(name.strip(), value.strip()) != value.strip():
+            raise click.BadParameter(f"give each as {option.metavar}, once; not {text!r}.")
+    return pairs
+
+
+_READING_OPTIONS = [
+    click.argument("files", metavar="FILE...", nargs=-1, required=True),
+    click.option(
+        "--column",
+        "columns",
+        multiple=True,
+        metavar="OURS=YOURS",
+        callback=_pairs,
+        help="Read a column under another name, as in response=predicted_answer.",
+    ),
+    click.option(
+        "--tag", "tags", multiple=True, metavar="NAME", help="Slice by this column or metadata key."
+    ),
+    click.option(
+        "--grade",
+        "grades",
+        multiple=True,
+        metavar="VALUE=MEANING",
+        callback=_pairs,
+        help="What a value of the grade column means: correct, wrong, abstained or ungraded.",
+    ),
+    click.option(
+        "--abstain", multiple=True, metavar="PHRASE", help="An answer that counts as ESCALATE."
+    ),
+    click.option(
+        "--parser",
+        type=click.Choice(list(dict.fromkeys(name for name, _ in PARSERS))),
+        default="auto",
+        help="How to find the answer in a reply. [default: auto]",
+    ),
+    click.option(
+        "--matcher",
+        type=click.Choice(list(dict.fromkeys(name for name, _ in MATCHERS))),
+        default="normalised",
+        help="How to compare it with the expected one. [default: normalised]",
+    ),
+    click.option("--model", metavar="NAME", help="The model, for rows that name none."),
+    click.option("--task", metavar="NAME", help="The task. [default: the file's name]"),
+    click.option(
+        "--encoding", default="utf-8", metavar="NAME", help="Of text files. [default: utf-8]"
+    ),
+]
+
+
+def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    for option in reversed(_READING_OPTIONS):
+        command = option(command)
+    return command
+
+
+@click.command("check")
+@_reading_options
+@accept_grades_option
+@jobs_option
+@json_option
+def check_command(
+    files: tuple[str, ...], accept_grades: bool, jobs: int, as_json: bool, **reading: Any
+) -> None:
+    """Recompute the scores of Inspect logs or plain tables. Needs no key, and writes nothing.
+
+    A table (CSV, TSV, JSONL or JSON, also gzipped) has the columns prompt, response and expected.
+
+    \b
+    Example: ledger check logs/*.eval
+    """
+    options = library.ImportOptions(**reading)
+    with _output.progress_bar() as progress:
+        report = library.check(
+            files, options, accept_grades=accept_grades, jobs=jobs, progress=progress
+        )
+    _output.finish(report, as_json, lambda: scores_text(report))
+
+
+@click.command("import")
+@_reading_options
+@ledger_option
+@jobs_option
+@json_option
+def import_command(
+    files: tuple[str, ...], ledger: str | None, jobs: int, as_json: bool, **reading: Any
+) -> None:
+    """Sign Inspect logs or plain tables into the ledger. A file already there changes nothing.
+
+    Records are permanent, so try the same options with `ledger check` first.
+
+    \b
+    Example: ledger import results.csv --model my-model
+    """
+    target = library.Ledger(_output.chosen_ledger(ledger), passphrase=_output.passphrase_prompt())
+    options = library.ImportOptions(**reading)
+    with _output.progress_bar() as progress:
+        runs = library.import_logs(target, files, options, jobs=jobs, progress=progress)
+    if as_json:
+        _output.print_json({"ok": True, "problems": [], "scores": [], "runs": runs})
+        return
+    for run in runs:
+        what = f"{run.model} on {run.task}, {count(run.attempts, 'attempt')}"
+        done = f"imported as run {run.run}" if run.new else f"already there as run {run.run}"
+        _output.print_lines(wrap(f"{run.file}: {done} ({what})."))
+        if run.new:
+            _output.print_lines(problem_lines(run.findings, "  "))
+        if run.new and exit_code(run.findings) == 1:
+            _output.print_lines(
+                ["  It is recorded as it is, and `ledger recompute-scores` will fail."]
+            )

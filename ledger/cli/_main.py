@@ -1,0 +1,104 @@
+"""The `ledger` command: finds the subcommand, and turns every failure into a message."""
+
+import io
+import os
+import sys
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+# Module, and the line in `ledger --help`, which must not need the module to be loaded.
+_COMMANDS = {
+    "check": ("_logs", "Recompute a log's scores; needs no key or ledger."),
+    "init": ("_keys", "Start a ledger with a key of its own."),
+    "import": ("_logs", "Sign logs into the ledger."),
+    "verify": ("_checks", "Check the records against the signer's key."),
+    "recompute-scores": ("_checks", "Verify, then derive every score from the raw responses."),
+    "log": ("_records", "List records."),
+    "show": ("_records", "Print one record."),
+    "key": ("_keys", "Export the public key, or manage the private one."),
+    "trust": ("_keys", "Pin a publisher's key on this machine."),
+    "abandon": ("_records", "Close a run that will never finish."),
+    "recover": ("_records", "Seal what an interrupted writer left."),
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module = import_module(f"ledger.cli.{_COMMANDS[cmd_name][0]}")
+        command: click.Command = getattr(module, f"{cmd_name.replace('-', '_')}_command")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in _COMMANDS.items()])
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--ledger", metavar="FOLDER", help="The ledger, for any command.")
+@click.version_option(package_name="eval-ledger", prog_name="ledger")
+@click.pass_context
+def cli(context: click.Context, ledger: str | None) -> None:
+    """Signed, recomputable records of AI evaluations.
+
+    Exit status: 0 all that was asked holds; 1 a check failed; 2 wrong usage or unreadable
+    input; 3 nothing failed, but something could not be checked.
+    """
+    context.obj = ledger
+
+
+def main() -> NoReturn:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        with cli.make_context("ledger", sys.argv[1:]) as context:
+            cli.invoke(context)
+        sys.stdout.flush()
+    except click.exceptions.Exit as stop:
+        sys.exit(stop.exit_code)
+    except (KeyboardInterrupt, click.Abort):
+        click.echo("\nInterrupted.", err=True)
+        sys.exit(130)
+    except BrokenPipeError:
+        # The reader has gone, as with `| head`. Python would complain again on its last flush.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(141)
+    except Exception as error:
+        _fail(error)
+    sys.exit(0)
+
+
+def _fail(error: Exception) -> NoReturn:
+    from ledger._problems import LedgerError, Problem
+    from ledger.cli._output import print_json
+    from ledger.report._text import safe
+
+    if isinstance(error, click.ClickException):
+        code, message = "usage", error.format_message()
+    elif isinstance(error, LedgerError):
+        code, message = error.code, error.message
+    elif isinstance(error, OSError):
+        place = f"{error.filename}: " if error.filename else ""
+        code, message = "io-error", f"{place}{error.strerror or error}."
+    elif os.environ.get("LEDGER_DEBUG"):
+        raise error
+    else:
+        code = "internal-error"
+        message = (
+            f"ledger itself failed ({error!r:.200}), so nothing was confirmed. "
+            "Please report this; LEDGER_DEBUG=1 shows where."
+        )
+    if isinstance(error, click.ClickException):
+        error.show()
+    else:
+        click.echo(f"Error: {safe(message)}", err=True)
+    if "--json" in sys.argv[1:]:
+        print_json({"ok": False, "problems": [Problem(code, "error", message)], "scores": []})
+    sys.exit(2)

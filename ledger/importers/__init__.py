@@ -1,0 +1,1 @@
+"""One module per outside format, and the import and check built on them. Private."""

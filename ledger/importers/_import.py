@@ -1,0 +1,142 @@
+"""Append logs to a ledger, all of them in one commit, and none of them twice."""
+
+import hashlib
+import pickle
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import IO
+
+import msgspec
+
+from ledger._parallel import Progress, no_progress, workers
+from ledger._problems import LedgerError, Problem
+from ledger.chain import _json
+from ledger.chain._bodies import Close
+from ledger.chain._catalog import Listed, list_runs
+from ledger.chain._store import PathLike
+from ledger.chain._writer import Appender, Draft, draft, transaction
+from ledger.importers._check import as_paths
+from ledger.importers._options import ImportOptions
+from ledger.importers._stage import CallDrafts, StagedRun, input_bytes, stage
+from ledger.running._ledger import Ledger
+
+_INTERRUPTED = Close("abandoned", "its import was interrupted, and the file was imported again")
+
+
+class ImportedRun(msgspec.Struct, kw_only=True):
+    """One run in a file. If it is not `new`, the ledger already held it and nothing was added."""
+
+    file: str
+    run: str
+    model: str
+    task: str
+    attempts: int
+    new: bool
+    # What `check` says of the run. A log is imported as it is, right or wrong.
+    findings: list[Problem]
+
+
+def import_logs(
+    ledger: Ledger | PathLike | None,
+    files: PathLike | Sequence[PathLike],
+    options: ImportOptions | None = None,
+    *,
+    jobs: int = 1,
+    progress: Progress = no_progress,
+) -> list[ImportedRun]:
+    """Sign the runs in `files` into the ledger. If any file is refused, nothing is written."""
+    ledger = ledger if isinstance(ledger, Ledger) else Ledger(ledger)
+    paths, options = as_paths(files), options or ImportOptions()
+    key = ledger._signing_key()
+    with workers(jobs, input_bytes(paths)) as pool, tempfile.TemporaryFile() as spool:
+        staged = [
+            (path, run, _ends(path, run, options))
+            for path in paths
+            for run in stage(path, options, False, pool, progress, spool)
+        ]
+        spooled = spool.tell()
+        with transaction(ledger.path, key, pool) as appender:
+            known = _Known(list_runs(ledger.path, appender.tip))
+            imported = []
+            for path, run, ends in staged:
+                seq = known.finished.get(run.body.fingerprint)
+                findings = run.problems
+                if new := seq is None:
+                    findings = [*findings, *known.twins(run, path)]
+                    for interrupted in known.interrupted.pop(run.body.fingerprint, []):
+                        appender.append(draft(_INTERRUPTED), interrupted)
+                    seq = _append(appender, run, ends, spool, spooled, progress)
+                    known.finished[run.body.fingerprint] = seq
+                imported.append(
+                    ImportedRun(
+                        file=str(path),
+                        run=str(seq),
+                        model=run.body.model,
+                        task=run.body.task,
+                        attempts=run.summary.calls,
+                        new=new,
+                        findings=findings,
+                    )
+                )
+            appender.commit()
+            # Catch up now, while the new records are in memory, so the next import need not.
+            with suppress(OSError):
+                list_runs(ledger.path, appender.tip)
+    return imported
+
+
+def _ends(path: Path, run: StagedRun, options: ImportOptions) -> tuple[Draft, Draft]:
+    """The records that open and close the run, which is named by its content and how it is read."""
+    body = run.body
+    reading = (sorted(options.columns.items()), sorted(options.tags), options.task, body.scorers)
+    identity = _json.encode((body.source and body.source.sha256, body.model, reading))
+    body.fingerprint = hashlib.sha256(identity).hexdigest()
+    try:
+        return draft(body), draft(run.close)
+    except LedgerError as error:
+        raise LedgerError(error.code, f"{path}: {error}.") from None
+
+
+class _Known:
+    def __init__(self, runs: dict[int, Listed]) -> None:
+        self.finished: dict[str | None, int] = {}
+        self.interrupted: dict[str | None, list[int]] = {}
+        self._by_source: dict[str | None, int] = {}
+        for seq, run in runs.items():
+            if run.state == "finished":
+                self.finished[run.fingerprint] = self._by_source[run.source_sha256] = seq
+            elif run.state == "open":
+                self.interrupted.setdefault(run.fingerprint, []).append(seq)
+
+    def twins(self, run: StagedRun, path: Path) -> list[Problem]:
+        seq = self._by_source.get(run.body.source.sha256) if run.body.source else None
+        if seq is None or run.body.fingerprint in self.interrupted:
+            return []
+        message = f"Run {seq} came from the same file, read with other options. Both are scored."
+        return [Problem("imported-twice", "warning", message, file=str(path))]
+
+
+def _append(
+    appender: Appender,
+    run: StagedRun,
+    ends: tuple[Draft, Draft],
+    spool: IO[bytes],
+    spooled: int,
+    progress: Progress,
+) -> int:
+    seq = appender.append(ends[0])
+    for plan in run.plans:
+        appender.append(plan, seq)
+    for offset, length in run.spooled:
+        spool.seek(offset)
+        # The spool is this process's own unnamed temporary file.
+        calls: list[CallDrafts] = pickle.loads(spool.read(length))
+        for call in calls:
+            first = appender.size
+            for record, parent in call:
+                appender.append(record, seq if parent < 0 else first + parent)
+        progress("Signing", offset + length, spooled)
+    appender.append(ends[1], seq)
+    return seq

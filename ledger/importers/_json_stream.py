@@ -1,0 +1,148 @@
+"""Walk a large JSON document one element at a time. Unlike ijson, this accepts a bare NaN."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import IO, Any
+
+from ledger.chain._json import MAX_VALUE_DEPTH, RepeatedKeyError, unique_keys
+from ledger.importers._log import UnreadableError
+from ledger.importers._source import MAX_SAMPLE_BYTES, undecodable
+
+_BLOCK = 2**18
+_BLANK = re.compile(r"[ \t\r\n]*")
+_DECODER = json.JSONDecoder(object_pairs_hook=unique_keys)
+TOO_DEEP = f"it is nested more than {MAX_VALUE_DEPTH} levels deep"
+
+
+def loads(text: str) -> Any:
+    try:
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        raise UnreadableError(
+            f"it is not valid JSON: {error.msg} at character {error.pos + 1}"
+        ) from None
+    except RecursionError:
+        raise UnreadableError(TOO_DEEP) from None
+    except ValueError as error:
+        raise UnreadableError(_cause(error)) from None
+
+
+def _cause(error: ValueError) -> str:
+    return (
+        str(error) if isinstance(error, RepeatedKeyError) else "it holds a number that is too long"
+    )
+
+
+class JsonStream:
+    def __init__(self, file: IO[str]) -> None:
+        self._file = file
+        self._text = ""
+        self._at = 0
+        self._counted_to = 0
+        self._line = 1
+        self.last_size = 0
+
+    @property
+    def line(self) -> int:
+        self._line += self._text.count("\n", self._counted_to, self._at)
+        self._counted_to = self._at
+        return self._line
+
+    def error(self, cause: str) -> UnreadableError:
+        return UnreadableError(cause, f"line {self.line}")
+
+    def _read_more(self) -> bool:
+        line = self.line
+        self._text, self._at, self._counted_to = self._text[self._at :], 0, 0
+        if len(self._text) > MAX_SAMPLE_BYTES:
+            raise self.error(f"a value is larger than the limit of {MAX_SAMPLE_BYTES >> 20} MiB")
+        try:
+            # Doubling keeps the reparsing of one long value linear.
+            more = self._file.read(max(_BLOCK, len(self._text)))
+        except UnicodeError as error:
+            raise undecodable(error, line - 1 + self._text.count("\n")) from None
+        self._text += more
+        return bool(more)
+
+    def peek(self) -> str:
+        """The next character that is not blank, or "" at the end."""
+        while True:
+            blank = _BLANK.match(self._text, self._at)
+            self._at = blank.end() if blank else self._at
+            if self._at < len(self._text) or not self._read_more():
+                return self._text[self._at : self._at + 1]
+
+    def _take(self, allowed: str) -> str:
+        character = self.peek()
+        if not character or character not in allowed:
+            found = repr(character) if character else "the end of the file"
+            raise self.error(f"it is not valid JSON: expected one of {allowed} but found {found}")
+        self._at += 1
+        return character
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            try:
+                value, end = _DECODER.raw_decode(self._text, self._at)
+            except json.JSONDecodeError as error:
+                offset = error.pos - self._at
+                maybe_cut = error.pos > len(self._text) - 16 or error.msg.startswith("Unterminated")
+                if maybe_cut and self._read_more():
+                    continue
+                self._at += offset
+                raise self.error(f"it is not valid JSON: {error.msg}") from None
+            except RecursionError:
+                raise self.error(TOO_DEEP) from None
+            except ValueError as error:
+                raise self.error(_cause(error)) from None
+            self.last_size = end - self._at
+            # A number at the very end of the block may go on in the next.
+            if end < len(self._text) - 16 or not self._read_more():
+                self._at += self.last_size
+                return value
+
+    def elements(self) -> Iterator[int]:
+        """Step through an array, giving each element's line. The caller must take its `value`."""
+        self._take("[")
+        if self.peek() == "]":
+            self._at += 1
+            return
+        while True:
+            self.peek()
+            yield self.line
+            if self._take(",]") == "]":
+                return
+
+    def members(self) -> Iterator[str]:
+        """Step through an object, giving each key. The caller must take or skip its value."""
+        self._take("{")
+        if self.peek() == "}":
+            self._at += 1
+            return
+        seen = set()
+        while True:
+            if self.peek() != '"':
+                self._take('"')
+            key = self.value()
+            if key in seen:
+                raise self.error(f"the key {key[:60]!r} occurs twice in one object")
+            seen.add(key)
+            self._take(":")
+            yield key
+            if self._take(",}") == "}":
+                return
+
+    def skip(self, levels: int = 3) -> None:
+        """Pass over a value without holding all of it at once."""
+        opening = self.peek()
+        if levels and opening in ("[", "{"):
+            for _ in self.elements() if opening == "[" else self.members():
+                self.skip(levels - 1)
+        else:
+            self.value()
+
+    def require_end(self) -> None:
+        if self.peek():
+            raise self.error("more text follows the end of the JSON document")

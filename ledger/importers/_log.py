@@ -1,0 +1,53 @@
+"""What an importer makes of a file: a run's description and a stream of samples."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import msgspec
+
+from ledger.chain._bodies import Claim, Notice, Run
+from ledger.scoring._calls import Call
+
+
+class UnreadableError(Exception):
+    """A cause, and the place in the file if it is known. The caller adds the file's name."""
+
+    def __init__(self, cause: str, place: str | None = None) -> None:
+        super().__init__(cause, place)
+        self.cause, self.place = cause, place
+
+
+class Sample(msgspec.Struct, gc=False):
+    model: str
+    call: Call
+    # Whether the id was a number, since 7 and "7" in one log cannot be told apart afterwards.
+    numeric_id: bool = False
+    notices: list[Notice] = []
+
+
+class Raw(msgspec.Struct, gc=False):
+    """A sample as read, before a worker converts it. `line` is 0 where a file has no lines."""
+
+    line: int
+    data: Any
+    size: int
+    name: str | None = None
+
+    @property
+    def place(self) -> str:
+        return self.name or f"line {self.line}"
+
+
+@dataclass
+class Log:
+    # All but the plan's size, which comes from the samples, as does the model of a table's run.
+    run: Run
+    samples: Iterator[Raw]
+    # Picklable. Raises UnreadableError or ValueError with the cause.
+    convert: Callable[[Raw], Sample]
+    # None where the file states no scores of its own.
+    claims: list[Claim] | None = None
+    # What the file says it should hold, where it does.
+    items: Sequence[str] | None = None
+    repeats: range | None = None

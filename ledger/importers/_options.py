@@ -1,0 +1,25 @@
+"""What a user says about a log that the log cannot say itself."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class ImportOptions:
+    """How to read logs. `tags` applies to all formats, and the rest to plain tables."""
+
+    # Columns, or keys of a sample's metadata, to slice by beside `shape`.
+    tags: Sequence[str] = ()
+    # From our name for a column to the table's. An empty name turns the column off.
+    columns: Mapping[str, str] = field(default_factory=dict)
+    # From each value of the grade column to correct, wrong, abstained or ungraded.
+    grades: Mapping[str, str] = field(default_factory=dict)
+    # Phrases that count as abstaining, beside ESCALATE.
+    abstain: Sequence[str] = ()
+    parser: str = "auto"
+    matcher: str = "normalised"
+    # For rows that name no model.
+    model: str | None = None
+    # By default, the file's name.
+    task: str | None = None
+    encoding: str = "utf-8"

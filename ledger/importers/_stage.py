@@ -1,0 +1,271 @@
+"""Read a whole log and score it, spooling its records if they are to be appended afterwards.
+
+Everything that can refuse a file happens here, before the ledger is touched.
+"""
+
+import pickle
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO, Any
+
+import msgspec
+
+from ledger._parallel import Progress, Workers
+from ledger._problems import LedgerError, Problem, count, excerpt
+from ledger.chain._bodies import MAX_REPEATS, Close, Notice, Run
+from ledger.chain._writer import Draft, draft
+from ledger.importers._detect import open_log
+from ledger.importers._json_stream import TOO_DEEP
+from ledger.importers._log import Log, Raw, Sample, UnreadableError
+from ledger.importers._options import ImportOptions
+from ledger.importers._source import SourceFile
+from ledger.running._rules import Planner
+from ledger.scoring._calls import Attempt, Rules, attempt_of, bodies_of, faults_of
+from ledger.scoring._results import RunSummary, Score
+from ledger.scoring._scores import closing_record, score_run
+from ledger.scoring._tally import Findings, Tally
+
+_BATCH_SAMPLES = 500
+_BATCH_BYTES = 2**21
+
+# The drafts of one call, each with the index of the one it derives from (-1: the run).
+CallDrafts = list[tuple[Draft, int]]
+
+
+@dataclass
+class StagedRun:
+    body: Run
+    plans: list[Draft]
+    close: Close
+    summary: RunSummary
+    scores: list[Score]
+    problems: list[Problem]
+    # Offset and length in the spool of each pickled list of CallDrafts.
+    spooled: list[tuple[int, int]]
+
+
+@dataclass
+class _Part:
+    """One model's share of a batch."""
+
+    attempts: list[tuple[Attempt, str, bool]] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    notices: list[tuple[Notice, str]] = field(default_factory=list)
+    drafts: bytes = b""
+
+
+def input_bytes(paths: Sequence[Path]) -> int:
+    # Compressed logs hold several times their size.
+    sizes = ((path.stat().st_size, path.suffix.lower()) for path in paths if path.is_file())
+    return sum(size * (5 if suffix in (".gz", ".eval") else 1) for size, suffix in sizes)
+
+
+def stage(
+    path: Path,
+    options: ImportOptions,
+    accept_grades: bool,
+    pool: Workers,
+    progress: Progress,
+    spool: IO[bytes] | None,
+) -> list[StagedRun]:
+    """One staged run for each model in the file. Raises LedgerError naming the place and cause."""
+    try:
+        with closing(SourceFile(path, options.encoding)) as source:
+            log = open_log(source, options)
+            runs = {} if log.claims is None else {log.run.model: _Collector(log)}
+            jobs = (
+                (log.run, log.convert, batch, spool is not None) for batch in _batches(log.samples)
+            )
+            for parts in pool.map(_convert_batch, jobs):
+                for model, part in parts.items():
+                    if model not in runs:
+                        runs[model] = _Collector(log)
+                    runs[model].add(part, spool)
+                progress(f"Reading {path.name}", min(source.position, source.size - 1), source.size)
+            source.require_unchanged()
+            progress(f"Reading {path.name}", source.size, source.size)
+        _require_tags(options, list(runs.values()))
+        log.run.notices += _near_twins("model", list(runs))
+        return [
+            collector.finish(
+                model, f"{path}#{model}" if len(runs) > 1 else str(path), path, accept_grades
+            )
+            for model, collector in runs.items()
+        ]
+    except UnreadableError as error:
+        place = f" {error.place}" if error.place else ""
+        raise LedgerError("unreadable-input", f"{path}{place}: {error.cause}.") from None
+
+
+def _batches(samples: Iterator[Raw]) -> Iterator[list[Raw]]:
+    batch: list[Raw] = []
+    size = 0
+    for raw in samples:
+        batch.append(raw)
+        size += raw.size
+        if len(batch) >= _BATCH_SAMPLES or size >= _BATCH_BYTES:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch
+
+
+def _convert_batch(
+    run: Run, convert: Callable[[Raw], Sample], batch: list[Raw], keep_drafts: bool
+) -> dict[str, _Part]:
+    rules = Rules(run)
+    parts: dict[str, _Part] = {}
+    drafts: dict[str, list[CallDrafts]] = {}
+    for raw in batch:
+        try:
+            sample = convert(raw)
+            derived = rules.derive(sample.call)
+            if keep_drafts:
+                call_drafts = [(draft(body), of) for body, of in bodies_of(sample.call, derived)]
+                drafts.setdefault(sample.model, []).append(call_drafts)
+        except RecursionError:
+            raise UnreadableError(TOO_DEEP, raw.place) from None
+        except UnreadableError as error:
+            raise UnreadableError(error.cause, raw.place) from None
+        except (ValueError, LedgerError) as error:
+            raise UnreadableError(str(error), raw.place) from None
+        if (part := parts.get(sample.model)) is None:
+            part = parts[sample.model] = _Part()
+        attempt = attempt_of(sample.call, derived, (0, raw.line, 0, 0))
+        part.attempts.append((attempt, raw.name or "", sample.numeric_id))
+        part.problems += faults_of(sample.call.prompt, derived, line=raw.line or None)
+        part.notices += [(notice, raw.place) for notice in sample.notices]
+    for model, calls in drafts.items():
+        parts[model].drafts = pickle.dumps(calls)
+    return parts
+
+
+class _Collector:
+    """The attempts of one model, refused if they could be read in two ways."""
+
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        self._findings = Findings()
+        self._first: dict[str, Attempt] = {}
+        self._later: dict[str, dict[int, Attempt]] = {}
+        self._numeric_ids: set[str] = set()
+        self._notices: Counter[tuple[str, str]] = Counter()
+        self._first_noticed: dict[tuple[str, str], str] = {}
+        self._spooled: list[tuple[int, int]] = []
+        self.tags: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
+
+    def add(self, part: _Part, spool: IO[bytes] | None) -> None:
+        for attempt, name, numeric_id in part.attempts:
+            attempt.tags = self.tags.setdefault(tuple(attempt.tags.items()), attempt.tags)
+            first = self._first.setdefault(attempt.item, attempt)
+            if first is not attempt:
+                self._add_repeat(first, attempt, name or f"line {attempt.first}", numeric_id)
+            elif numeric_id:
+                self._numeric_ids.add(attempt.item)
+        for problem in part.problems:
+            self._findings.add(problem)
+        for notice, place in part.notices:
+            self._notices[notice.code, notice.message] += 1
+            self._first_noticed.setdefault((notice.code, notice.message), place)
+        if spool:
+            self._spooled.append((spool.tell(), len(part.drafts)))
+            spool.write(part.drafts)
+
+    def _add_repeat(self, first: Attempt, attempt: Attempt, place: str, numeric_id: bool) -> None:
+        item = attempt.item
+        later = self._later.setdefault(item, {})
+        twin = (
+            first if first.repeat == attempt.repeat else later.setdefault(attempt.repeat, attempt)
+        )
+        other = first if twin is attempt else twin
+        there = f"on line {other.first}" if other.first else "in another sample"
+        if numeric_id != (item in self._numeric_ids):
+            ids = [item, f'"{item}"'][:: 1 if numeric_id else -1]
+            cause = f"the ids {ids[0]} here and {ids[1]} {there} may be one item or two. Rename one"
+        elif twin is not attempt:
+            cause = (
+                f"the id {excerpt(item)} is also {there}, with the same model and repeat. "
+                "Number its repeats, or give each item its own id"
+            )
+        elif (attempt.tags, attempt.answerable) != (first.tags, first.answerable):
+            cause = (
+                f"the id {excerpt(item)} is also {there}, with other tags or another kind of answer"
+            )
+        elif len(later) >= MAX_REPEATS:
+            cause = f"the id {excerpt(item)} has more than the limit of {MAX_REPEATS:,} repeats"
+        else:
+            return
+        raise UnreadableError(cause, place)
+
+    def _plan(self) -> Planner:
+        planner, log = Planner(), self._log
+        for item in self._first if log.items is None else dict.fromkeys(log.items):
+            first = self._first.get(item)
+            repeats = log.repeats or sorted(
+                [*self._later.get(item, ()), first.repeat if first else 1]
+            )
+            planner.add(
+                item, repeats, first.answerable if first else None, first.tags if first else {}
+            )
+        return planner
+
+    def finish(self, model: str, label: str, path: Path, accept_grades: bool) -> StagedRun:
+        planner = self._plan()
+        notices = list(self._log.run.notices)
+        for (code, message), number in self._notices.items():
+            others = f" and {count(number - 1, 'other')}" if number > 1 else ""
+            notices.append(Notice(code, f"{self._first_noticed[code, message]}{others}: {message}"))
+        for name in sorted({name for tags in self.tags.values() for name in tags}):
+            notices += _near_twins(
+                name, [tags[name] for tags in self.tags.values() if name in tags]
+            )
+        body = msgspec.structs.replace(
+            self._log.run, model=model, planned=planner.attempts, notices=notices
+        )
+        tally = Tally(label, None, body, self._findings)
+        plans = []
+        for plan in planner.records():
+            plans.append(draft(plan))
+            tally.add_plan(plan, None)
+        for attempt in self._attempts():
+            tally.add_attempt(attempt)
+        stated = Close("finished", scores=self._log.claims or [])
+        summary, scores = score_run(tally, stated, None, accept_grades)
+        problems = [_in_file(problem, path, label) for problem in self._findings.problems()]
+        close = closing_record(tally, self._log.claims)
+        return StagedRun(body, plans, close, summary, scores, problems, self._spooled)
+
+    def _attempts(self) -> Iterator[Attempt]:
+        yield from self._first.values()
+        for later in self._later.values():
+            yield from later.values()
+
+
+def _in_file(problem: Problem, path: Path, label: str) -> Problem:
+    changes: dict[str, Any] = {"file": str(path), "run": label}
+    if problem.code == "unused-grades":
+        changes["severity"] = "unchecked"  # the table's own judgement has not been checked
+    return msgspec.structs.replace(problem, **changes)
+
+
+def _require_tags(options: ImportOptions, collectors: list[_Collector]) -> None:
+    found = {name for one in collectors for tags in one.tags.values() for name in tags}
+    for name in options.tags:
+        if name not in found and name.lower() not in found:
+            raise UnreadableError(f"no row or sample has a value for the tag {excerpt(name)}")
+
+
+def _near_twins(kind: str, names: list[str]) -> list[Notice]:
+    spellings: dict[str, str] = {}
+    for name in names:
+        plain = " ".join(unicodedata.normalize("NFKC", name).casefold().split()).rstrip(".")
+        if (other := spellings.setdefault(plain, name)) != name:
+            message = (
+                f"The {kind} {excerpt(other)} is also spelled {excerpt(name)}; they count apart."
+            )
+            return [Notice("near-duplicate-label", message)]
+    return []

@@ -1,0 +1,211 @@
+"""Plain tables: one row for each attempt."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from typing import Any, Literal
+
+from ledger._problems import LedgerError, excerpt
+from ledger.chain._bodies import Grade, Notice, Prompt, Response, Rule, Run, Scorer
+from ledger.chain._json import storable
+from ledger.importers import _table_cells as cells
+from ledger.importers import _table_files
+from ledger.importers._json_stream import loads
+from ledger.importers._log import Log, Raw, Sample, UnreadableError
+from ledger.importers._options import ImportOptions
+from ledger.importers._source import SourceFile
+from ledger.importers._table_columns import Columns, Layout
+from ledger.running._redact import Redactor
+from ledger.running._rules import own_scorer
+from ledger.scoring._calls import Call, Evidence
+from ledger.scoring._derive import grade_key
+from ledger.scoring._text import is_answerable
+
+UNKNOWN_MODEL = "unknown"
+_GRADE_SCORER = "grade"
+_MEANINGS = {name: name for name in ("correct", "wrong", "abstained", "ungraded")} | {
+    "incorrect": "wrong",
+    "not_attempted": "abstained",
+}
+_UNUSED_GRADES = Notice(
+    "unused-grades",
+    "The grade column was not used, since nothing says what its values mean. Declare them, as in "
+    "--grade A=correct --grade B=wrong, or leave it out with --column grade=",
+)
+
+Form = Literal["csv", "jsonl", "json"]
+
+
+def read_table(source: SourceFile, form: Form, options: ImportOptions) -> Log:
+    columns = Columns(options)
+    meanings = _meanings(options)
+    scorer = own_scorer(options.parser, options.matcher, options.abstain)
+    if meanings:
+        scorer = Scorer(_GRADE_SCORER, Rule("grade", 1, {"meanings": meanings}))
+    run = Run(options.model or UNKNOWN_MODEL, options.task or source.stem, [scorer], 0)
+    run.source = source.describe(form)
+    if form == "csv":
+        names, rows = _table_files.delimited_rows(source, columns, run.notices)
+    else:
+        rows = (_table_files.json_lines if form == "jsonl" else _table_files.json_array)(source)
+    first = next(rows, None)
+    if first is None:
+        raise UnreadableError("it has no rows")
+    try:
+        if form != "csv":
+            names = list(_object(first.data))
+        layout = columns.layout(names)
+    except UnreadableError as error:
+        raise UnreadableError(error.cause, None if form == "csv" else first.place) from None
+    run.row_ids = "id" not in layout.fields
+    convert = _RowReader(columns, layout, form == "csv", meanings, options.model)
+    return Log(run, _numbered(chain([first], rows)), convert)
+
+
+def _numbered(rows: Iterator[Raw]) -> Iterator[Raw]:
+    for number, row in enumerate(rows, 1):
+        row.data = (number, row.data)
+        yield row
+
+
+def _meanings(options: ImportOptions) -> dict[str, str]:
+    meanings: dict[str, str] = {}
+    for value, stated in options.grades.items():
+        meaning = _MEANINGS.get(stated.strip().lower().replace(" ", "_").replace("-", "_"))
+        if meaning is None:
+            message = (
+                f"--grade {value}={stated}: a grade means correct, wrong, abstained or ungraded."
+            )
+            raise LedgerError("bad-option", message)
+        if meanings.setdefault(grade_key(value), meaning) != meaning:
+            raise LedgerError("bad-option", f"The grade {excerpt(value)} was given two meanings.")
+    return dict(sorted(meanings.items()))
+
+
+def _object(row: Any) -> dict[str, Any]:
+    row = loads(row) if isinstance(row, str) else row
+    if not isinstance(row, dict):
+        raise UnreadableError("each line must hold one JSON object")
+    return row
+
+
+class _RowReader:
+    def __init__(
+        self,
+        columns: Columns,
+        first: Layout,
+        delimited: bool,
+        meanings: dict[str, str],
+        model: str | None,
+    ) -> None:
+        self._columns, self._first, self._delimited = columns, first, delimited
+        self._meanings, self._model = meanings, model
+        self._layouts: dict[tuple[str, ...], Layout] = {}
+
+    def __call__(self, raw: Raw) -> Sample:
+        number, data = raw.data
+        layout, values = (self._first, data) if self._delimited else self._split(_object(data))
+        row = {name: values[position] for name, position in layout.fields.items()}
+        notices: list[Notice] = []
+        prompt = self._prompt(number, row, layout, values, notices)
+        response = self._response(row)
+        evidence = {}
+        if self._meanings and (grade := self._grade(row.get("grade"))):
+            evidence[_GRADE_SCORER] = Evidence(grades=[grade])
+        elif not self._meanings and "grade" in row and not cells.is_unstated(row["grade"]):
+            prompt.extra["grade"] = storable(row["grade"])
+            notices.append(_UNUSED_GRADES)
+        Redactor().call(prompt, response)
+        model = cells.label(row["model"], "model") if "model" in row else ""
+        if not (model or self._model) and ("model" in row or "model" in self._first.fields):
+            raise ValueError("it names no model. Fill the cell, or give --model for such rows")
+        if model and "model" not in self._first.fields and not self._model:
+            raise ValueError("it names a model, but the first row does not")
+        numeric_id = type(row.get("id")) in (int, float)
+        call = Call(prompt, response, evidence)
+        return Sample(model or self._model or UNKNOWN_MODEL, call, numeric_id, notices)
+
+    def _split(self, row: dict[str, Any]) -> tuple[Layout, list[Any]]:
+        names = tuple(row)
+        if (layout := self._layouts.get(names)) is None:
+            layout = self._columns.layout(names)
+            prompt, response, expected = self._columns.required
+            # A failed call often has no response key at all.
+            needed = (
+                [prompt, expected] if "error" in layout.fields else [prompt, response, expected]
+            )
+            self._columns.require(needed, names, None)
+            if ("id" in layout.fields) != ("id" in self._first.fields):
+                raise ValueError("some rows have an id and others have none")
+            if len(self._layouts) < 1000:
+                self._layouts[names] = layout
+        return layout, list(row.values())
+
+    def _prompt(
+        self,
+        number: int,
+        row: dict[str, Any],
+        layout: Layout,
+        values: Sequence[Any],
+        notices: list[Notice],
+    ) -> Prompt:
+        item = cells.label(row["id"], "id") if "id" in row else str(number)
+        if not item:
+            raise ValueError("its id is empty")
+        expected = row["expected"]
+        if not (cells.text(expected) or "").strip() and not self._meanings:
+            raise ValueError("it has no expected answer. Write ESCALATE if it cannot be answered")
+        if isinstance(expected, list):
+            message = "An expected answer that is a list is matched whole, not as alternatives."
+            notices.append(Notice("list-expected", message))
+        repeat = cells.whole_number(row["repeat"], "repeat") if "repeat" in row else None
+        tags = {name: cells.label(values[at], name) for name, at in layout.tags.items()}
+        extra = {
+            name: storable(values[at]) for name, at in layout.extra.items() if values[at] != ""
+        }
+        if "answerable" in extra and _contradicts(extra["answerable"], expected):
+            message = (
+                "The answerable column disagrees with expected; only ESCALATE marks an item so."
+            )
+            notices.append(Notice("answerable-ignored", message))
+        return Prompt(
+            item,
+            1 if repeat is None else repeat,
+            storable(row["prompt"]),
+            storable(expected),
+            tags={name: value for name, value in tags.items() if value},
+            extra=extra,
+        )
+
+    @staticmethod
+    def _response(row: dict[str, Any]) -> Response:
+        response = Response(cells.text(row.get("response")))
+        if "error" in row:
+            response.error = cells.error(row["error"])
+            if response.error is None and "response" not in row:
+                raise ValueError("it has neither a response nor an error")
+        if "finish_reason" in row:
+            response.finish_reason = cells.label(row["finish_reason"], "finish_reason") or None
+        if "confidence" in row:
+            response.confidence = cells.confidence(row["confidence"])
+        if "input_tokens" in row:
+            response.input_tokens = cells.whole_number(row["input_tokens"], "input_tokens")
+        if "output_tokens" in row:
+            response.output_tokens = cells.whole_number(row["output_tokens"], "output_tokens")
+        if "cost" in row:
+            response.cost = cells.cost(row["cost"])
+        return response
+
+    def _grade(self, value: Any) -> Grade | None:
+        if grade_key(value) not in self._meanings and not cells.is_unstated(value):
+            known = ", ".join(self._meanings)
+            raise ValueError(
+                f"nothing says what the grade {excerpt(value)} means (declared: {known}). "
+                "Add --grade VALUE=correct, wrong, abstained or ungraded"
+            )
+        stated = value is not None and value != ""
+        return Grade(_GRADE_SCORER, storable(value), "imported") if stated else None
+
+
+def _contradicts(answerable: Any, expected: Any) -> bool:
+    stated = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
+    return stated.get(str(answerable).strip().lower()) is (not is_answerable(expected))

@@ -1,0 +1,117 @@
+"""Rows out of CSV, TSV, JSONL and JSON files."""
+
+import csv
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import chain, islice
+
+from ledger._problems import count
+from ledger.chain._bodies import Notice
+from ledger.importers._json_stream import JsonStream
+from ledger.importers._log import Raw, UnreadableError
+from ledger.importers._source import MAX_ROW_CHARACTERS, SourceFile
+from ledger.importers._table_columns import Columns
+
+_DELIMITERS = ",;\t|"
+_LINES_ABOVE_HEADER = 30
+
+
+@dataclass(frozen=True)
+class _Header:
+    line: int
+    delimiter: str
+    names: list[str]
+    padded: bool
+
+
+def delimited_rows(
+    source: SourceFile, columns: Columns, notices: list[Notice]
+) -> tuple[list[str], Iterator[Raw]]:
+    lines = source.lines(newline="")
+    top = list(islice(lines, _LINES_ABOVE_HEADER + 1))
+    header = _find_header(top, columns)
+    columns.require([*columns.required, *columns.asked_for], header.names, f"line {header.line}")
+    above = [line for line in top[: header.line - 1] if line.strip(" \r\n" + _DELIMITERS)]
+    if skipped := [line for line in above if not line.lower().startswith("sep=")]:
+        message = f"Skipped {count(len(skipped), 'line')} above the header on line {header.line}."
+        notices.append(Notice("skipped-lines", message))
+    return header.names, _rows(chain(top[header.line :], lines), header, notices)
+
+
+def _find_header(top: list[str], columns: Columns) -> _Header:
+    """The first line, under any delimiter, that names most of the required columns."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
+    candidates = []
+    for number, line in enumerate(top, 1):
+        for delimiter in _DELIMITERS if line.strip() else ():
+            with suppress(csv.Error):
+                names = next(
+                    csv.reader([line[: 2**20]], delimiter=delimiter, skipinitialspace=True)
+                )
+                padded = line.count(delimiter + " ") == line.count(delimiter)
+                candidates.append(_Header(number, delimiter, names, padded))
+        if candidates and max(columns.count_required(one.names) for one in candidates[-4:]) == 3:
+            break
+    if not candidates:
+        raise UnreadableError("it is empty")
+    if "\0" in top[0]:
+        cause = "it is not UTF-8 text. If it is a table saved as UTF-16, add --encoding utf-16-le"
+        raise UnreadableError(cause, "line 1")
+    return max(
+        candidates, key=lambda one: (columns.count_required(one.names), -one.line, len(one.names))
+    )
+
+
+def _rows(lines: Iterator[str], header: _Header, notices: list[Notice]) -> Iterator[Raw]:
+    reader = csv.reader(
+        lines, delimiter=header.delimiter, skipinitialspace=header.padded, strict=True
+    )
+    width = len(header.names)
+    named = max(at for at, name in enumerate(header.names, 1) if name.strip())
+    line = header.line + 1
+    repeated_headers = 0
+    try:
+        for cells in reader:
+            content = "".join(cells)
+            if cells == header.names:
+                repeated_headers += 1
+            elif content.strip():
+                if len(cells) < named or (len(cells) > width and "".join(cells[width:]).strip()):
+                    raise UnreadableError(_wrong_width(len(cells), header), f"line {line}")
+                yield Raw(line, cells + [""] * (width - len(cells)), len(content))
+            line = header.line + reader.line_num + 1
+    except csv.Error as error:
+        cause = f'its quoting is broken ({error}). A " inside a quoted cell is written ""'
+        if "field limit" in str(error):
+            cause = f"a cell is longer than the limit of {MAX_ROW_CHARACTERS:,} characters"
+        raise UnreadableError(cause, f"line {line}") from None
+    if repeated_headers:
+        message = f"Skipped {count(repeated_headers, 'row')} that repeated the header."
+        notices.append(Notice("skipped-lines", message))
+
+
+def _wrong_width(cells: int, header: _Header) -> str:
+    return (
+        f"the row has {count(cells, 'cell')} but the header has {len(header.names)}. "
+        f"A cell that holds {header.delimiter!r} or a line break must be in double quotes"
+    )
+
+
+def json_lines(source: SourceFile) -> Iterator[Raw]:
+    for number, line in enumerate(source.lines(newline="\n"), 1):
+        if line := line.strip():
+            yield Raw(number, line, len(line))
+
+
+def json_array(source: SourceFile) -> Iterator[Raw]:
+    with source.text(newline="") as file:
+        stream = JsonStream(file)
+        for number, line in enumerate(stream.elements(), 1):
+            row = stream.value()
+            if not isinstance(row, dict):
+                raise UnreadableError(
+                    "each element must be an object", f"line {line}, row {number}"
+                )
+            yield Raw(line, row, stream.last_size, f"line {line}, row {number}")
+        stream.require_end()

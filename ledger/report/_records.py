@@ -1,0 +1,57 @@
+"""Records as text, for `ledger log` and `ledger show`."""
+
+import json
+from typing import Any
+
+from ledger.chain._browse import Record
+from ledger.report._text import safe, shorten
+
+_SUMMARY_FIELDS = {
+    "genesis": ("origin",),
+    "run": ("model", "task"),
+    "prompt": ("item", "input"),
+    "response": ("error", "text"),
+    "judge-prompt": ("scorer", "input"),
+    "judge-response": ("text",),
+    "grade": ("scorer", "value", "origin"),
+    "parse": ("scorer", "status", "value"),
+    "verdict": ("item", "scorer", "outcome"),
+    "close": ("status", "reason"),
+}
+
+
+def _as_text(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+
+
+def log_line(record: Record) -> str:
+    body = record.body or {}
+    fields = _SUMMARY_FIELDS.get(record.kind or "", tuple(body))
+    summary = " | ".join(_as_text(body[name])[:80] for name in fields if body.get(name) is not None)
+    if record.damage:
+        summary = f"DAMAGED: {record.damage}"
+    elif not record.sealed:
+        summary = f"UNSEALED: {summary}"
+    of = "" if record.of is None else f"of {record.of}"
+    time = (record.time or "")[:19]
+    return f"{record.seq:>6}  {time:<19}  {record.kind or '?':<14}  {of:<9}  {shorten(summary, 44)}"
+
+
+def record_lines(record: Record) -> list[str]:
+    of = "" if record.of is None else f", derived from record {record.of}"
+    state = "" if record.sealed else ", UNSEALED"
+    lines = [
+        f"Record {record.seq}: {record.kind or 'unreadable'}{of}{state}",
+        f"  id    {record.id or 'unknown'}",
+        f"  time  {record.time or 'unknown'} (by the author's clock)",
+        f"  at    {record.file} line {record.line}",
+    ]
+    if record.damage:
+        return [*lines, f"  DAMAGED: {safe(record.damage)}"]
+    for name, value in (record.body or {}).items():
+        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=1)
+        if "\n" in text and (isinstance(value, str) or len(_as_text(value)) > 80):
+            lines += [f"  {safe(name)}:", *(f"    | {safe(line)}" for line in text.split("\n"))]
+        else:
+            lines.append(f"  {safe(name)}: {safe(_as_text(value))}")
+    return lines

@@ -1,0 +1,148 @@
+"""Recomputed scores as text, run by run."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from ledger._problems import Problem, count
+from ledger.report._text import closing_lines, problem_lines, safe, shorten, table, wrap
+from ledger.scoring._rates import RATES
+from ledger.scoring._results import RunSummary, Score, ScoreReport
+
+_MAX_SLICES = 40
+_RATE_NAMES = dict(zip(RATES, ("task score", "false confidence", "over-escalation"), strict=True))
+
+
+def scores_text(report: ScoreReport, heading: Sequence[str] = ()) -> list[str]:
+    scores: dict[str, list[Score]] = defaultdict(list)
+    problems: dict[str | None, list[Problem]] = defaultdict(list)
+    for score in report.scores:
+        scores[score.run].append(score)
+    for problem in report.problems:
+        problems[problem.run].append(problem)
+    lines = [*heading, ""] if heading else []
+    for run in report.runs:
+        lines += _run_lines(run, scores[run.run])
+        lines += [*problem_lines(problems.pop(run.run, []), "  "), ""]
+    if others := problem_lines(problem for listed in problems.values() for problem in listed):
+        lines += [*others, ""]
+    return lines + closing_lines(report, _success(report.scores))
+
+
+def _success(scores: list[Score]) -> str:
+    matched = sum(score.status == "match" for score in scores)
+    graded = sum(score.basis == "grades" for score in scores)
+    basis = f", {graded:,} of them from stored grades" if graded else " from the responses"
+    compared = f"{matched:,} reported, and all match" if matched else "none was reported to compare"
+    return f"{count(len(scores), 'score')} derived{basis}; {compared}"
+
+
+def _run_lines(run: RunSummary, scores: list[Score]) -> list[str]:
+    name = f"Run {run.run}" if run.run.isdigit() else run.run
+    state = "" if run.state == "finished" else f", {run.state.upper()}"
+    lines = wrap(name + state)
+    lines += wrap(f"{run.model} on {run.task}, {count(run.planned, 'planned attempt')}", "  ")
+    whole = [counts for counts in run.counts if counts.slice is None]
+    rates = [score for score in scores if score.metric in RATES]
+    if rates:
+        lines += ["", *_rates_table(rates), "", *_counts_table(run)]
+    else:
+        for counts in whole:
+            outcomes = ", ".join(f"{n:,} {outcome}" for outcome, n in counts.outcomes.items() if n)
+            lines += wrap(f"{counts.scorer}: {outcomes or 'nothing'}", "  ")
+    if others := [score for score in scores if score.metric not in RATES]:
+        lines += ["", *_figures_table(others)]
+    notes = [line for score in scores[: 3 * _MAX_SLICES] for line in _notes(score)]
+    return lines + (["", *notes] if notes else [])
+
+
+def percent(value: float) -> str:
+    """Never rounds to 0 or 100 what is neither."""
+    text = f"{value * 100:.1f}"
+    return (
+        "<0.1"
+        if text == "0.0" and value > 0
+        else ">99.9"
+        if text == "100.0" and value < 1
+        else text
+    )
+
+
+def _fraction(score: Score) -> str:
+    return f"{round(score.k or 0, 2):.15g}/{score.n}"
+
+
+def rate_cell(score: Score | None) -> str:
+    if score is None or score.value is None or score.low is None or score.high is None:
+        return "not measured"
+    return (
+        f"{percent(score.value)}% {_fraction(score)} [{percent(score.low)}, {percent(score.high)}]"
+    )
+
+
+def _rates_table(scores: list[Score]) -> list[str]:
+    by_slice: dict[str | None, dict[str, Score]] = defaultdict(dict)
+    for score in scores:
+        by_slice[score.slice][score.metric] = score
+    rows = [["", *_RATE_NAMES.values()]] + [
+        [shorten(name or "all", 28), *(_marked(found.get(metric)) for metric in RATES)]
+        for name, found in list(by_slice.items())[:_MAX_SLICES]
+    ]
+    basis = "stored grades" if scores[0].basis == "grades" else "the responses"
+    more = f" {len(by_slice) - _MAX_SLICES:,} more slices are in --json." * (
+        len(by_slice) > _MAX_SLICES
+    )
+    return table(rows) + wrap(f"From {basis}; [Wilson 95% interval].{more}", "  ")
+
+
+def _marked(score: Score | None) -> str:
+    flagged = score and score.status in ("mismatch", "incomplete", "not-recomputable")
+    return rate_cell(score) + (f" {score.status.upper()}" if score and flagged else "")
+
+
+def _counts_table(run: RunSummary) -> list[str]:
+    shown = [outcome for outcome in run.counts[0].outcomes if outcome != "scored"]
+    rows = [["", *shown]] + [
+        [
+            shorten(counts.slice or "all", 24),
+            *(f"{counts.outcomes[outcome]:,}" for outcome in shown),
+        ]
+        for counts in run.counts[:_MAX_SLICES]
+    ]
+    return table(rows)
+
+
+def _number(value: float | None) -> str:
+    return "-" if value is None else f"{value:.6g}"
+
+
+def _figures_table(scores: list[Score]) -> list[str]:
+    rows = [["", "reported", "recomputed", "n", "95% interval", "from", ""]]
+    for score in scores:
+        computed = score.n is not None
+        interval = "" if score.low is None else f"[{score.low:.3f}, {score.high:.3f}]"
+        rows.append(
+            [
+                shorten(score.metric, 36),
+                _number(score.reported),
+                "not measured" if computed and score.value is None else _number(score.value),
+                f"{score.n:,}" if computed else "",
+                interval,
+                score.basis if score.n else "",
+                score.status if score.status in ("match", "unreported") else score.status.upper(),
+            ]
+        )
+    return table(rows)
+
+
+def _notes(score: Score) -> list[str]:
+    name = _RATE_NAMES.get(score.metric, score.metric) + (
+        f" on {score.slice}" if score.slice else ""
+    )
+    lines = []
+    if score.bounds:
+        low, high = map(percent, score.bounds)
+        left_out = count(score.left_out, "attempt")
+        lines += wrap(f"{safe(name)}: {left_out} left out; counted in, {low}% to {high}%.", "  ")
+    if score.unedited is not None and score.k is not None:
+        lines += wrap(f"{safe(name)}: without the edits, {_number(score.unedited)}.", "  ")
+    return lines

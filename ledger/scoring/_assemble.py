@@ -1,0 +1,202 @@
+"""Gather records into calls, derive each call again, and compare with what was recorded.
+
+A stretch of records is assembled on its own, in any process. Whatever it cannot finish there is
+handed back, in order, to the one assembler that sees the whole ledger.
+"""
+
+from collections.abc import Iterator
+from operator import itemgetter
+from typing import Any, Protocol
+
+import msgspec
+
+from ledger._problems import Problem, excerpt
+from ledger.chain import _json
+from ledger.chain._bodies import DECODERS, Parse, Prompt, Response, Run, Verdict
+from ledger.scoring._calls import (
+    Attempt,
+    Call,
+    Evidence,
+    Rules,
+    attempt_of,
+    faults_of,
+    name_attempt,
+    verdict_of,
+)
+from ledger.scoring._derive import Derived, Result
+
+# Number, kind, the number it derives from, and body.
+Entry = tuple[int, bytes, int | None, bytes]
+
+_PARENT_KIND = {
+    b"response": b"prompt",
+    b"judge-prompt": b"response",
+    b"judge-response": b"judge-prompt",
+    b"grade": b"response",
+    b"parse": b"response",
+    b"verdict": b"parse",
+}
+
+
+class Pending(msgspec.Struct):
+    """A call whose records have not all been seen."""
+
+    run: int
+    prompt: Prompt
+    entries: list[Entry]
+    response: Response | None = None
+    response_seq: int = 0
+    evidence: dict[str, Evidence] = {}
+    parses: dict[str, tuple[int, Parse]] = {}
+    verdicts: dict[str, tuple[int, Verdict]] = {}
+
+
+class Sink(Protocol):
+    def __call__(self, seq: int, event: Entry | Attempt | Problem, /) -> None: ...
+
+
+def decode(entry: Entry) -> Any:
+    """The entry's typed body, or the Problem that it has none."""
+    seq, kind, _, body = entry
+    try:
+        return _json.decode(body, DECODERS[kind])
+    except ValueError as error:
+        message = f"Record {seq} is not a valid {kind.decode()} record: {error}."
+        return Problem("invalid-record", "error", message, seq)
+
+
+def second_response(seq: int, first: int) -> Problem:
+    message = f"Record {seq} is a second response, and only the first, record {first}, may count."
+    return Problem("second-response", "error", message, seq)
+
+
+class Assembler:
+    """Sends `emit` each finished attempt and each problem, and each entry that it cannot place."""
+
+    def __init__(self, runs: dict[int, Run], emit: Sink) -> None:
+        self.rules = {seq: Rules(run) for seq, run in runs.items()}
+        self.pending: dict[int, Pending] = {}
+        # For each record that others may derive from: its call, its kind and its scorer.
+        self._parents: dict[int, tuple[Pending, bytes, str]] = {}
+        self._emit = emit
+
+    def feed(self, entry: Entry) -> None:
+        seq, kind, of, _ = entry
+        parent = self._parents.get(of) if of is not None else None
+        if kind == b"prompt" and of is not None and of in self.rules:
+            prompt = decode(entry)
+            if isinstance(prompt, Problem):
+                return self._emit(seq, prompt)
+            self.pending[seq] = call = Pending(of, prompt, [entry])
+            self._parents[seq] = (call, kind, "")
+        elif parent and _PARENT_KIND.get(kind) == parent[1]:
+            body = decode(entry)
+            if isinstance(body, Problem):
+                return self._emit(seq, body)
+            self._attach(entry, body, parent[0], parent[2])
+        else:
+            self._emit(seq, entry)
+        return None
+
+    def _attach(self, entry: Entry, body: Any, call: Pending, parents_scorer: str) -> None:
+        seq, kind = entry[0], entry[1]
+        names = self.rules[call.run].names
+        scorer = "" if kind == b"response" else getattr(body, "scorer", parents_scorer)
+        if kind == b"response":
+            if call.response is not None:
+                return self._emit(seq, second_response(seq, call.response_seq))
+            call.response, call.response_seq = body, seq
+        elif scorer not in names or not self._add(call, entry, body, scorer, parents_scorer):
+            message = f"Record {seq} repeats a {kind.decode()}, or has no place under its scorer."
+            return self._emit(seq, Problem("orphan-record", "error", message, seq))
+        call.entries.append(entry)
+        self._parents[seq] = (call, kind, scorer)
+        if len(call.verdicts) == len(names):
+            self.finish(call)
+        return None
+
+    @staticmethod
+    def _add(call: Pending, entry: Entry, body: Any, scorer: str, parents_scorer: str) -> bool:
+        seq, kind = entry[0], entry[1]
+        if kind == b"verdict":
+            return (
+                scorer == parents_scorer and call.verdicts.setdefault(scorer, (seq, body))[0] == seq
+            )
+        if scorer in call.parses:
+            return False  # evidence comes before the parse that uses it
+        if kind == b"parse":
+            call.parses[scorer] = (seq, body)
+            return True
+        evidence = call.evidence.setdefault(scorer, Evidence())
+        if kind == b"grade":
+            evidence.grades.append(body)
+        elif kind == b"judge-prompt":
+            evidence.judge_prompt = body
+        elif evidence.judge_response is None:
+            evidence.judge_response = body
+        else:
+            return False
+        return True
+
+    def finish(self, pending: Pending) -> None:
+        """Stop waiting for more of a call. If it has a response, derive and emit its attempt."""
+        first, last = pending.entries[0][0], pending.entries[-1][0]
+        del self.pending[first]
+        for entry in pending.entries:
+            del self._parents[entry[0]]
+        if pending.response is None:
+            return
+        call = Call(pending.prompt, pending.response, pending.evidence)
+        derived = self.rules[pending.run].derive(call)
+        for one in derived:
+            for problem in _compare(pending, one):
+                self._emit(last, problem)
+        run = str(pending.run)
+        for problem in faults_of(call.prompt, derived, record=pending.response_seq, run=run):
+            self._emit(last, problem)
+        self._emit(
+            last, attempt_of(call, derived, (pending.run, first, pending.response_seq, last))
+        )
+
+
+def _compare(call: Pending, derived: Derived) -> Iterator[Problem]:
+    name = derived.parse.scorer
+    parse_seq, parse = call.parses.get(name, (0, None))
+    verdict_seq, verdict = call.verdicts.get(name, (0, None))
+    if derived.not_recomputable:
+        if verdict:
+            derived.result = Result(verdict.outcome, verdict.value, verdict.value)
+        return
+    if parse and parse.status == "timed-out":
+        return  # the writer's machine gave up on a pattern that this one could finish
+    pairs = (
+        (parse_seq, parse, derived.parse),
+        (verdict_seq, verdict, verdict_of(call.prompt, derived)),
+    )
+    for seq, recorded, expected in pairs:
+        if recorded is not None and recorded != expected:
+            kind = type(recorded).__name__.lower()
+            differences = "; ".join(
+                f"{field} {excerpt(stated)} where the response gives {excerpt(right)}"
+                for field in expected.__struct_fields__
+                if (stated := getattr(recorded, field)) != (right := getattr(expected, field))
+            )
+            message = (
+                f"{name_attempt(call.prompt.item, call.prompt.repeat)}: the {kind} in record {seq} "
+                f"does not follow from the response in record {call.response_seq}. "
+                f"It has {differences}."
+            )
+            yield Problem(f"{kind}-mismatch", "error", message, seq, run=str(call.run))
+
+
+def assemble_stretch(runs: dict[int, Run], entries: list[Any]) -> list[Entry | Attempt | Problem]:
+    """Finish the calls that lie wholly in `entries`; the rest come back as they were, in order."""
+    events: list[tuple[int, Entry | Attempt | Problem]] = []
+    assembler = Assembler(runs, lambda seq, event: events.append((seq, event)))
+    for entry in entries:
+        if entry[1] == b"run" and entry[2] is None and isinstance(run := decode(entry), Run):
+            assembler.rules[entry[0]] = Rules(run)
+        assembler.feed(entry)
+    events += [(entry[0], entry) for call in assembler.pending.values() for entry in call.entries]
+    events.sort(key=itemgetter(0))
+    return [event for _, event in events]

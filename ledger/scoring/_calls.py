@@ -1,0 +1,152 @@
+"""One call to a model with all that derives from it, and what is kept of it for counting."""
+
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import msgspec
+
+from ledger._problems import Problem, excerpt
+from ledger.chain import _json
+from ledger.chain._bodies import (
+    Body,
+    Grade,
+    JudgePrompt,
+    JudgeResponse,
+    Parse,
+    Prompt,
+    Response,
+    Run,
+    Verdict,
+)
+from ledger.scoring._derive import Derived, Deriver, Result, deriver_for, is_cut
+from ledger.scoring._patterns import NotRecomputableError
+from ledger.scoring._text import is_answerable
+
+NOT_RECOMPUTABLE = "not-recomputable"
+
+
+class Evidence(msgspec.Struct, gc=False):
+    """What one scorer has besides the response."""
+
+    judge_prompt: JudgePrompt | None = None
+    judge_response: JudgeResponse | None = None
+    grades: list[Grade] = []
+
+
+class Call(msgspec.Struct, gc=False):
+    prompt: Prompt
+    response: Response
+    evidence: dict[str, Evidence] = {}
+
+
+class Attempt(msgspec.Struct, gc=False):
+    """A call without its text. `first` to `last` are its records, or its line in a source file."""
+
+    run: int
+    first: int
+    response: int
+    last: int
+    item: str
+    repeat: int
+    answerable: bool
+    tags: dict[str, str]
+    # Tells a retry of a prompt from a different question under the same id.
+    question: int
+    failed: bool
+    cut: bool
+    served_by: str | None
+    input_tokens: int | None
+    output_tokens: int | None
+    # One for each of the run's scorers, in order.
+    results: tuple[Result, ...]
+
+
+def question_of(prompt: Prompt) -> int:
+    return zlib.crc32(_json.encode((prompt.input, prompt.expected, prompt.choices)))
+
+
+class Rules:
+    """A run's scorers, ready to apply."""
+
+    def __init__(self, run: Run) -> None:
+        self.names = [scorer.name for scorer in run.scorers]
+        self._derivers: list[Deriver | str] = []
+        for scorer in run.scorers:
+            try:
+                self._derivers.append(deriver_for(scorer))
+            except NotRecomputableError as error:
+                self._derivers.append(str(error))
+
+    def derive(self, call: Call) -> list[Derived]:
+        derived = []
+        for name, deriver in zip(self.names, self._derivers, strict=True):
+            if isinstance(deriver, str):
+                derived.append(
+                    Derived(Parse(name, "not-parsed"), Result("ungraded"), None, deriver)
+                )
+            elif evidence := call.evidence.get(name):
+                judge = evidence.judge_response.text if evidence.judge_response else None
+                derived.append(deriver(call.prompt, call.response, judge, evidence.grades))
+            else:
+                derived.append(deriver(call.prompt, call.response, None, ()))
+        return derived
+
+
+def verdict_of(prompt: Prompt, derived: Derived) -> Verdict:
+    outcome, value = derived.result.outcome, derived.result.value
+    answerable = is_answerable(prompt.expected)
+    return Verdict(
+        prompt.item, prompt.repeat, derived.parse.scorer, outcome, answerable, value, prompt.tags
+    )
+
+
+def bodies_of(call: Call, derived: list[Derived]) -> list[tuple[Body, int]]:
+    """The records of a call, each with the index of the one it derives from (-1: the run)."""
+    bodies: list[tuple[Body, int]] = [(call.prompt, -1), (call.response, 0)]
+    for one in derived:
+        if evidence := call.evidence.get(one.parse.scorer):
+            if evidence.judge_prompt and evidence.judge_response:
+                bodies += [(evidence.judge_prompt, 1), (evidence.judge_response, len(bodies))]
+            bodies += [(grade, 1) for grade in evidence.grades]
+        bodies += [(one.parse, 1), (verdict_of(call.prompt, one), len(bodies))]
+    return bodies
+
+
+def attempt_of(call: Call, derived: list[Derived], place: tuple[int, int, int, int]) -> Attempt:
+    prompt, response = call.prompt, call.response
+    results = tuple(map(_result_of, derived))
+    return Attempt(
+        *place,
+        prompt.item,
+        prompt.repeat,
+        is_answerable(prompt.expected),
+        prompt.tags,
+        question_of(prompt),
+        response.error is not None,
+        is_cut(response),
+        response.model,
+        response.input_tokens,
+        response.output_tokens,
+        results,
+    )
+
+
+def _result_of(derived: Derived) -> Result:
+    if derived.not_recomputable is None:
+        return derived.result
+    note = f"{NOT_RECOMPUTABLE}: {derived.not_recomputable}"
+    return msgspec.structs.replace(derived.result, notes=(note,))
+
+
+def name_attempt(item: str, repeat: int) -> str:
+    return f"Item {excerpt(item, 60)}" + (f" (repeat {repeat})" if repeat != 1 else "")
+
+
+def faults_of(prompt: Prompt, derived: list[Derived], **place: Any) -> Iterator[Problem]:
+    """Where the imported log's own statements disagree with its replies."""
+    for one in derived:
+        if one.fault:
+            code, text = one.fault
+            about = f"{name_attempt(prompt.item, prompt.repeat)}, scorer {one.parse.scorer}"
+            yield Problem(code, "error", f"{about}: {text}.", **place)

@@ -1,0 +1,86 @@
+"""Warnings: what a score hides even when it is computed correctly."""
+
+import re
+from collections import Counter
+
+from ledger._problems import count, excerpt
+from ledger.scoring._calls import Attempt
+from ledger.scoring._tally import Tally
+
+_NOTES = {
+    "conflicting-answers": "stated more than one answer; the last was taken",
+    "unreadable-replies": "held no answer in the scorer's form, and Inspect counts them as wrong",
+    "defaulted-grades": "got no readable grade from the judge, and Inspect counted them as wrong",
+    "unreadable-values": "had a grade that is no number, and Inspect counts it as 0",
+    "grade-in-reply": "held grade text of their own, which the judge may only have quoted",
+    "edited-scores": "had their grade edited after scoring",
+    "unscored-samples": "had no grade in the log; the verdict was derived from the reply",
+}
+_VERSION_SUFFIX = re.compile(r"(?:[-@:](?:latest|v?[0-9]{3,8}|[0-9]{4}-[0-9]{2}-[0-9]{2}))+$")
+
+
+def caution_about_scorer(
+    tally: Tally,
+    name: str,
+    harness: bool,
+    outcomes: dict[str, int],
+    notes: Counter[str],
+    first_noted: dict[str, Attempt],
+) -> None:
+    about = f"Scorer {name}: " if len(tally.run.scorers) > 1 else ""
+    total = count(tally.recorded, "reply", "replies")
+    for note, text in _NOTES.items():
+        if notes[note]:
+            first = first_noted[note]
+            message = (
+                f"{about}{notes[note]:,} of {total} {text} (first: {excerpt(first.item, 40)})."
+            )
+            tally.report(note, "warning", message, first.response)
+    suspected, wrong = notes["undeclared-abstentions"], outcomes["wrong"]
+    if suspected and (suspected * 2 >= wrong or (suspected > 1 and suspected * 10 >= wrong)):
+        first = first_noted["undeclared-abstentions"]
+        message = (
+            f"{about}{suspected:,} of {count(wrong, 'wrong reply', 'wrong replies')} read like "
+            f"abstentions (first: {excerpt(first.item, 40)}), but only ESCALATE and declared "
+            "phrases count as such."
+        )
+        advice = "Declare each phrase with --abstain when checking or importing."
+        tally.report("undeclared-abstentions", "warning", message, first.response, advice)
+    if outcomes["ungraded"]:
+        message = f"{about}{outcomes['ungraded']:,} of {total} got no readable grade"
+        left_out = (
+            "" if harness and notes["defaulted-grades"] else ", and are left out of the scores"
+        )
+        tally.report("ungraded", "warning", f"{message}{left_out}.")
+
+
+def caution_about_run(tally: Tally) -> None:
+    for notice in tally.run.notices:
+        tally.report(notice.code, "warning", notice.message)
+    if errors := sum(attempt.failed for attempt in tally.attempts()):
+        attempts = count(tally.recorded, "attempt")
+        message = f"{errors:,} of {attempts} ended in an error; unless graded, they are left out."
+        tally.report("errors-left-out", "warning", message)
+    by_harness = any(scorer.parser is None for scorer in tally.run.scorers)
+    if by_harness and (cut := sum(attempt.cut for attempt in tally.attempts())):
+        replies = count(tally.recorded, "reply", "replies")
+        message = f"{cut:,} of {replies} ended at a length cap, and were graded like any other."
+        tally.report("cut-replies", "warning", message)
+    if tally.unanswered_calls:
+        message = f"No response was recorded for {count(tally.unanswered_calls, 'prompt')}."
+        tally.report("unanswered-calls", "warning", message)
+    others = [name for name in tally.served_by if not same_model(tally.run.model, name)]
+    if others:
+        served = ", ".join(f"{excerpt(name)} ({tally.served_by[name]:,})" for name in others[:5])
+        declared = excerpt(tally.run.model)
+        message = f"The run is declared for {declared}, but holds responses from {served}."
+        tally.report("other-model", "warning", message)
+
+
+def same_model(declared: str, served: str) -> bool:
+    """Equal but for the provider's prefix, or for a date or version that only one of them gives."""
+    one, other = (name.casefold().rpartition("/")[2][:200] for name in (declared, served))
+    return other in (one, _VERSION_SUFFIX.sub("", one)) or _VERSION_SUFFIX.sub("", other) in (
+        one,
+        one.removesuffix("-latest"),
+    )

@@ -1,0 +1,61 @@
+"""What recomputing gives: the public types, which are also the JSON output."""
+
+from typing import Literal
+
+import msgspec
+
+from ledger._problems import Report
+
+Status = Literal["match", "mismatch", "incomplete", "unreported", "not-recomputable"]
+
+
+class Score(msgspec.Struct, kw_only=True):
+    """One figure, derived again, beside the one that was reported. None means not measured."""
+
+    run: str
+    model: str
+    task: str
+    slice: str | None
+    metric: str
+    value: float | None = None
+    k: float | None = None
+    n: int | None = None
+    # The Wilson 95% interval.
+    low: float | None = None
+    high: float | None = None
+    reported: float | None = None
+    status: Status = "unreported"
+    basis: Literal["responses", "grades"] = "responses"
+    scorer: str
+    # Attempts outside the denominator, and the value had they all gone one way or the other.
+    left_out: int = 0
+    bounds: tuple[float, float] | None = None
+    # Where grades were edited after scoring: what the replies alone give.
+    unedited: float | None = None
+
+
+class Counts(msgspec.Struct):
+    """How the planned attempts of a run, or of one slice, ended under one scorer."""
+
+    scorer: str
+    slice: str | None
+    outcomes: dict[str, int]
+
+
+class RunSummary(msgspec.Struct, kw_only=True):
+    run: str
+    model: str
+    task: str
+    state: Literal["finished", "unfinished", "abandoned"]
+    reason: str | None
+    source: str | None
+    planned: int
+    calls: int
+    input_tokens: int | None
+    output_tokens: int | None
+    counts: list[Counts]
+
+
+class ScoreReport(Report, kw_only=True):
+    scores: list[Score] = []
+    runs: list[RunSummary] = []
