@@ -152,9 +152,11 @@ class RunReader:
 
     def _end_run(self, seq: int, close: Close | None, close_seq: int | None) -> None:
         tally = self._open[seq]
-        for call in [call for call in self._assembler.pending.values() if call.run == seq]:
-            tally.unanswered_calls += call.response is None
-            if call.response is not None and close and close.status == "finished":
+        pending = [call for call in self._assembler.pending.values() if call.run == seq]
+        for call in sorted(pending, key=lambda call: call.response is None):
+            if call.response is None:
+                tally.add_unanswered(call.prompt, call.entries[0][0])
+            elif close and close.status == "finished":
                 name = name_attempt(call.prompt.item, call.prompt.repeat)
                 message = f"{name} has a response but, when its run closed, no verdict."
                 self._fail("missing-verdict", message, call.response_seq, seq)

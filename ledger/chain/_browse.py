@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from ledger.chain import _store
+from ledger.chain._json import whole_number
 from ledger.chain._keys import VerifierKey
 from ledger.chain._record import LINE, MAX_LINE_BYTES, record_id
 from ledger.chain._scan import Damage, examine
@@ -66,13 +67,9 @@ def read_records(
         )
 
 
-def _integer(digits: str) -> int | str:
-    return int(digits) if len(digits) < 4000 else digits
-
-
 def _float(digits: str) -> float | str:
     return value if abs(value := float(digits)) != float("inf") else digits
 
 
 # Numbers that Python cannot hold are shown as the text that was stored.
-_read_body = json.JSONDecoder(parse_int=_integer, parse_float=_float).decode
+_read_body = json.JSONDecoder(parse_int=whole_number, parse_float=_float).decode

@@ -37,11 +37,8 @@ def list_runs(folder: Path, tip: Tip) -> dict[int, Listed]:
     runs, start = _cached(folder, segments)
     if start == tip.end:
         return runs
-    for segment in segments:
-        if segment.first >= start.segment:
-            offset = start.offset if segment.first == start.segment else 0
-            for stretch in _store.stretches(segment, offset):
-                _add_runs(folder, runs, _store.read_stretch(segment.path, *stretch))
+    for data in _store.stretches_from(folder, start):
+        _add_runs(folder, runs, data)
     save_cache(folder, "runs", _Catalog(runs, tip.last_at, tip.last_id))
     return runs
 

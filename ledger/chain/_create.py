@@ -17,6 +17,7 @@ from ledger.chain._genesis import name_predecessor, new_genesis, read_identity
 from ledger.chain._keys import ORIGIN, SigningKey, VerifierKey
 from ledger.chain._merkle import Frontier
 from ledger.chain._private_keys import Passphrase
+from ledger.chain._record import FORMAT_VERSION, segment_name
 from ledger.chain._tip import Tip
 from ledger.chain._writer import Appender, draft
 
@@ -59,13 +60,14 @@ def create(
         try:
             if not supplied:
                 _private_keys.save(key, _private_keys.given_passphrase(passphrase))
-            _home.pin(key.verifier, own=True)
             for name, content in _GIT_FILES.items():
                 replace_file(folder / name, content)
             make_folder(folder / "records")
+            (folder / segment_name(0)).unlink(missing_ok=True)
             appender = Appender(folder, key, Tip(Frontier(), []), Workers())
             appender.append(draft(new_genesis(key.verifier, predecessor)))
             appender.commit()
+            _home.pin(key.verifier, own=True)
         except BaseException:
             _undo(folder, key.verifier)
             raise
@@ -81,6 +83,9 @@ def own_key(folder: Path) -> VerifierKey:
     if identity and anchor and anchor.key != identity.key:
         message = f"{folder} is signed by {identity.key}, not by the key pinned here: {anchor.key}."
         raise LedgerError("wrong-key", message)
+    if identity and identity.genesis.format != FORMAT_VERSION:
+        message = f"{folder} is in format {identity.genesis.format}. Upgrade eval-ledger."
+        raise LedgerError("unknown-format", message)
     if not (known := identity or anchor):
         message = f"Record 0 of {folder} is damaged or missing, and no pin names its key."
         raise LedgerError("damaged-ledger", message)
@@ -88,9 +93,16 @@ def own_key(folder: Path) -> VerifierKey:
 
 
 def _require_empty(folder: Path) -> None:
-    if (folder / "checkpoint").exists() or (folder / "records").exists():
+    """Empty, or holding only what an `init` leaves that is killed before its commit."""
+    if folder.exists() and not folder.is_dir():
+        raise LedgerError("not-empty", f"{folder} exists and is not a folder.")
+    segments, strays = _store.list_segments(folder)
+    stored = sum(segment.size for segment in segments)
+    if (folder / "checkpoint").exists() or strays or stored > len(_store.first_line(segments)):
         raise LedgerError("ledger-exists", f"There is already a ledger at {folder}.")
-    if folder.exists() and (not folder.is_dir() or {p.name for p in folder.iterdir()} - {".lock"}):
+    names = {path.name for path in folder.glob("*") if path.suffix != ".tmp"}
+    # An init takes the lock before it writes anything.
+    if names and (".lock" not in names or names - {".lock", "records", *_GIT_FILES}):
         raise LedgerError("not-empty", f"{folder} exists and is not an empty folder.")
 
 

@@ -49,7 +49,7 @@ def read_keys(source: KeySource) -> list[VerifierKey]:
 
 def _read_keys(source: str) -> list[VerifierKey]:
     # Text that has the form of a key is one, so that no file can stand in for it.
-    if "PRIVATE KEY" not in source and re.search(r"\+[0-9a-f]{8}\+", source):
+    if "PRIVATE KEY" not in source and re.search(r"\+[0-9a-f]{8}\+[A-Za-z0-9+/]{30}", source):
         return [VerifierKey.parse(source.strip())]
     text = source
     if "PRIVATE KEY" not in source:

@@ -16,8 +16,10 @@ MAX_DEPTH = 128
 MAX_VALUE_DEPTH = 100
 
 _encode = msgspec.json.Encoder().encode
+_encode_sorted = msgspec.json.Encoder(order="sorted").encode
 _decode = msgspec.json.Decoder().decode
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
+_SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"{}[]"))
 
 
@@ -86,6 +88,14 @@ def encode(value: object) -> bytes:
         return text.encode("utf-8", "backslashreplace")
 
 
+def encode_sorted(value: object) -> bytes:
+    """Plain data in a form that does not depend on the order of its keys."""
+    try:
+        return _encode_sorted(value)
+    except UnicodeEncodeError:
+        return json.dumps(value, sort_keys=True).encode()
+
+
 def decode(body: bytes, decoder: "msgspec.json.Decoder[T]") -> T:
     """A valid body as the decoder's type. Raises ValueError if it does not fit."""
     try:
@@ -93,7 +103,9 @@ def decode(body: bytes, decoder: "msgspec.json.Decoder[T]") -> T:
     except (ValueError, msgspec.MsgspecError):
         pass  # msgspec also refuses lone surrogates, which are valid here
     try:
-        result: T = msgspec.convert(json.loads(body), decoder.type)
+        members = json.loads(body, parse_int=whole_number).items()
+        known = {name: value for name, value in members if name.isascii()}
+        result: T = msgspec.convert(known, decoder.type)
     except (msgspec.MsgspecError, OverflowError) as error:
         raise ValueError(str(error)) from None
     return result
@@ -101,21 +113,37 @@ def decode(body: bytes, decoder: "msgspec.json.Decoder[T]") -> T:
 
 def storable(value: object, depth: int = 0) -> Any:
     """`value` as plain JSON data. NaN and the infinities become {"$float": "NaN"} and so on."""
-    if value is None or type(value) in (str, bool):
+    if value is None or type(value) is bool:
         return value
+    if isinstance(value, str):
+        return value if type(value) is str and value.isascii() else as_read_back(str.__str__(value))
     if depth > MAX_VALUE_DEPTH:
         raise ValueError(f"it is nested more than {MAX_VALUE_DEPTH} levels deep")
     if isinstance(value, float):
         return float(value) if math.isfinite(value) else {"$float": json.dumps(value)}
     if isinstance(value, int):
+        if value.bit_length() > 13_000:
+            raise ValueError("it holds a number that is too long")
         return int(value)
-    if isinstance(value, str):
-        return str.__str__(value)
     if isinstance(value, Mapping):
-        return unique_keys([(str(key), storable(item, depth + 1)) for key, item in value.items()])
+        return unique_keys(
+            [(as_read_back(str(key)), storable(item, depth + 1)) for key, item in value.items()]
+        )
     if isinstance(value, list | tuple):
         return [storable(item, depth + 1) for item in value]
     raise ValueError(f"a value of type {type(value).__name__} cannot be stored as JSON")
+
+
+def as_read_back(text: str) -> str:
+    """JSON reads the two halves of a surrogate pair as one character; lone halves stay."""
+    if text.isascii() or not _SURROGATE_PAIR.search(text):
+        return text
+    return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "surrogatepass")
+
+
+def whole_number(digits: str) -> int | str:
+    """A `parse_int` that leaves as text what Python refuses to convert."""
+    return int(digits) if len(digits) < 4000 else digits
 
 
 def restored(value: Any) -> Any:

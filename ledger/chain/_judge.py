@@ -141,11 +141,6 @@ class Judge:
                 self.report("bad-earlier-checkpoint", message)
         return earlier
 
-    @property
-    def undamaged(self) -> bool:
-        """Whether all that was added so far is one clean run of records from record 0."""
-        return not self._body_faults and len(self._linked_prefix()) == len(self._pieces)
-
     def add(self, file: str, scan: Scan) -> None:
         if file != self._file:
             self._file, self._lines = file, 0
@@ -247,7 +242,8 @@ class Judge:
             message = f"Record 0 does not open a ledger: {cause}."
             self._problems.append(Problem("bad-genesis", "error", message, 0, segment_name(0), 1))
 
-        if any(problem.severity == "error" for problem in self._problems) and not identity:
+        damaged = any(problem.severity == "error" for problem in self._problems)
+        if damaged and not identity:
             return None  # the damage to record 0 has its own breakpoint
         if not identity or identity.key != self.key:
             if not any(problem.record == 0 for problem in self._problems):
@@ -255,7 +251,7 @@ class Judge:
         elif identity.genesis.format != FORMAT_VERSION:
             message = f"The ledger is in format {identity.genesis.format}, which is not known here."
             self.report("unknown-format", message, segment_name(0), "unchecked")
-        elif self._kinds[b"genesis"] > 1 and self.undamaged:
+        elif self._kinds[b"genesis"] > 1 and not damaged:
             refuse("a later record claims to open it too")
         elif identity.genesis.continues:
             try:

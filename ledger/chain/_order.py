@@ -159,7 +159,8 @@ class _Orderer:
 
     def _report_damage(self, damage: Damage, first: int, end: int) -> None:
         place = (damage.file, damage.line)
-        if self.sealed is not None and first >= self.sealed and damage.code in _CRASH_DEBRIS:
+        is_debris = damage.code in _CRASH_DEBRIS or not damage.has_header
+        if self.sealed is not None and first >= self.sealed and is_debris:
             self.debris.append(damage)
         elif first == end:
             code = "inserted-record" if damage.has_header else damage.code
@@ -184,11 +185,12 @@ class _Orderer:
         elif after is None:
             message = f"the tail is cut: the checkpoint covers {end}, but {_are(first, end)} gone."
             self._report("cut-tail", message, records, self._where(before.position, before.end))
-        elif self.spans[after.position].file == segment_name(end) and self._where(
-            after.position, end
-        ) == (segment_name(end), 1):
-            message = f"{_are(first, end)} missing: a segment is gone, or has lost its end."
-            self._report("missing-segment", message, records, (segment_name(first), None))
+        elif self._where(after.position, end) == (segment_name(end), 1):
+            # The two causes leave the same files behind.
+            lost_end = f", or {earlier.file} has lost its end" if earlier else ""
+            message = f"{_are(first, end)} missing: {segment_name(first)} is gone{lost_end}."
+            place = self._where(before.position, before.end) if earlier else (segment_name(0), 1)
+            self._report("missing-segment", message, records, place)
         else:
             place = self._where(after.position, after.first)
             self._report("missing-record", f"{_are(first, end)} missing.", records, place)

@@ -187,7 +187,8 @@ def _why_unreadable(line: bytes) -> tuple[str, str]:
         return "line-too-long", f"the line is longer than {MAX_LINE_BYTES >> 20} MiB"
     if not line.strip():
         return "malformed-line", "the line is blank"
-    fault = body_fault(line)
+    # Parsing only chooses the code here, which is not worth much memory.
+    fault = body_fault(line) if len(line) < 2**20 else None
     if fault and fault[0] in ("not-utf8", "repeated-key"):
         return fault
     return "malformed-line", "the line does not have the form of a record"

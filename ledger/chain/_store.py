@@ -112,3 +112,12 @@ def _lines(file: BinaryIO) -> Iterator[bytes]:
 def named_origin(note: bytes) -> str:
     """The origin on a checkpoint's first line, however damaged the rest is."""
     return note.partition(b"\n")[0].strip().decode("ascii", "replace")
+
+
+def stretches_from(folder: Path, start: Position) -> Iterator[bytes]:
+    """All that follows `start`, in whole lines."""
+    for segment in list_segments(folder)[0]:
+        if segment.first >= start.segment:
+            offset = start.offset if segment.first == start.segment else 0
+            for stretch in stretches(segment, offset):
+                yield read_stretch(segment.path, *stretch)

@@ -78,8 +78,12 @@ def verify_and_read(
     def judged(pool: Workers, fast: bool, reader: Reader | None) -> tuple[Judge, Verification]:
         judge = Judge(first_line, note, anchors, earlier, fast)
         _report_layout(judge, segments, strays)
-        _scan_all(judge, segments, pool, progress, reader)
-        return judge, judge.verdict()
+        failure = _scan_all(judge, segments, pool, progress, reader)
+        result = judge.verdict()
+        # A reader that trips over forged records must not hide the verdict on them.
+        if failure and result.exit_code != 1:
+            raise failure
+        return judge, result
 
     with workers(jobs, sum(segment.size for segment in segments)) as pool:
         judge, result = judged(pool, fast, reader)
@@ -132,7 +136,7 @@ def _report_layout(judge: Judge, segments: list[Segment], strays: list[str]) -> 
 
 def _scan_all(
     judge: Judge, segments: list[Segment], pool: Workers, progress: Progress, reader: Reader | None
-) -> None:
+) -> Exception | None:
     sealed = judge.checkpoint.size if judge.checkpoint else 0
     plan = [(segment, *stretch) for segment in segments for stretch in _store.stretches(segment)]
 
@@ -142,25 +146,34 @@ def _scan_all(
             yield segment.path, start, end, judge.checks, sealed, digester
 
     done, total = 0, sum(segment.size for segment in segments)
-    for (segment, start, end), (found, digested) in zip(
-        plan, pool.map(_scan_stretch, jobs()), strict=True
-    ):
+    next_seq, failure = 0, None
+    results = pool.map(_scan_stretch, jobs())
+    for (segment, start, end), (found, read, digested) in zip(plan, results, strict=True):
         judge.add(segment.name, found)
-        if reader and digested is not None:
-            reader.take(digested, segment.first)
+        # The reader sees records in order and once each, or no more of them.
+        if reader and read and read.start == next_seq and not failure:
+            next_seq = read.stop
+            try:
+                reader.take(digested, segment.first)
+            except Exception as error:
+                failure = error
         done += end - start
         progress("Verifying", done, total)
+    if reader and not failure and next_seq < sealed:
+        failure = LedgerError("unread-records", f"Record {next_seq} could not be read for scoring.")
+    return failure
 
 
 def _scan_stretch(
     path: Path, start: int, end: int, checks: Checks, sealed: int, digester: Digester | None
-) -> tuple[Scan, Any]:
+) -> tuple[Scan, range, Any]:
     checks = dataclasses.replace(checks, keep_entries=digester is not None)
     found = scan(_store.read_stretch(path, start, end), checks)
-    entries, found.entries = found.entries, []
-    if entries and entries[-1].seq >= sealed:
-        entries = [entry for entry in entries if entry.seq < sealed]
-    return found, digester(entries) if digester and entries else None
+    entries, found.entries = [entry for entry in found.entries if entry.seq < sealed], []
+    read = range(entries[0].seq, entries[-1].seq + 1) if entries else range(0)
+    if not digester or len(read) != len(entries) or list(read) != [entry.seq for entry in entries]:
+        return found, range(0), None
+    return found, read, digester(entries)
 
 
 def _not_checked(result: Verification, has_earlier: bool) -> list[str]:

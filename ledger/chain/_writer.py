@@ -120,22 +120,27 @@ class Appender:
             leaves.append(leaf_hash(leaf))
         for first, new_lines in lines.items():
             if first not in self._touched:
+                # Else a power cut could keep a new segment and lose the end of the one before.
+                self._sync_last()
                 self._touched.append(first)
             with (self.folder / segment_name(first)).open("ab") as file:
                 file.write(b"".join(new_lines))
         last_at = Position(segment, offset - len(line))
         self.tip.advance(leaves, record_id(header), last_at, len(line))
 
+    def _sync_last(self) -> None:
+        for first in self._touched[-1:]:
+            with (self.folder / segment_name(first)).open("ab") as file:
+                sync_file(file.fileno())
+            if first != self._sealed_end.segment or self.sealed == 0:
+                sync_folder(self.folder / "records")
+
     def commit(self) -> None:
         """Make all appended records durable, and seal them. The caller holds both locks."""
         if self.size == self.sealed:
             return
         self._flush(keep=0)
-        for first in self._touched:
-            with (self.folder / segment_name(first)).open("ab") as file:
-                sync_file(file.fileno())
-        if self.sealed == 0 or self._touched != [self._sealed_end.segment]:
-            sync_folder(self.folder / "records")
+        self._sync_last()
         head = Checkpoint.sign(self._key, self.size, self.tip.tree.root())
         # From here the checkpoint may be out, so the records it seals must never be taken back.
         written, self._touched = self._touched, []

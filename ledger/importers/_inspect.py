@@ -15,7 +15,7 @@ from ledger.importers._options import ImportOptions
 from ledger.importers._source import SourceFile
 from ledger.running._redact import Redactor
 from ledger.scoring._patterns import NotRecomputableError
-from ledger.scoring.inspect_ai._metrics import METRICS
+from ledger.scoring.inspect_ai._metrics import METRICS, label
 from ledger.scoring.inspect_ai._scorers import read_args
 
 _BUILT_IN = "inspect_ai/"
@@ -149,6 +149,7 @@ def read_inspect(
         claims,
         items=None if ids is None else list(map(str, ids)),
         repeats=range(1, (header.eval.config.epochs or 1) + 1),
+        asked_for=options.tags,
     )
 
 
@@ -232,11 +233,10 @@ def _claims(header: _Header) -> Iterator[Claim]:
             args["reducer"] = None
         elif reducer := result.reducer or _only(header.eval.config.epochs_reducer):
             args["reducer"] = reducer.removeprefix(_BUILT_IN)
-        prefix = [scorer, args.get("key"), result.reducer if several else None]
         for key, metric in result.metrics.items():
-            label, rule = _metric_rule(key, metric, args, shadowed)
+            name, rule, own_args = _metric_rule(key, metric, args, shadowed)
             yield Claim(
-                "/".join([*filter(None, prefix), label]), scorer, rule, storable(metric.value)
+                label(scorer, name, own_args, several), scorer, rule, storable(metric.value)
             )
 
 
@@ -254,12 +254,11 @@ def _metric_names(declared: Any) -> Iterator[str]:
 
 def _metric_rule(
     key: str, metric: _Metric, args: dict[str, Any], shadowed: set[str]
-) -> tuple[str, Rule]:
+) -> tuple[str, Rule, dict[str, Any]]:
     name = (metric.name or key).removeprefix(_BUILT_IN)
     params = dict(metric.params or metric.options or {})
-    key, suffix = key.removeprefix(_BUILT_IN), ""
+    key = key.removeprefix(_BUILT_IN)
     if "group_key" in params and (grouping := _grouping(name, params)):
-        suffix = f"[{params['group_key']}={name}]"
         name, params, group_args = grouping
         args, key = args | group_args, name
     elif metric.group:
@@ -268,11 +267,11 @@ def _metric_rule(
     if name == "stderr" and isinstance(params.get("cluster"), str):
         args = args | {"cluster": params.pop("cluster")}
     known = (f"inspect.{name}", 1) in METRICS and name not in shadowed and not params
-    return key + suffix, Rule(f"inspect.{name}", 1, args) if known else Rule(f"custom.{name}", 1)
+    return key, Rule(f"inspect.{name}", 1, args) if known else Rule(f"custom.{name}", 1), args
 
 
 def _grouping(
-    label: str, params: dict[str, Any]
+    entry: str, params: dict[str, Any]
 ) -> tuple[str, dict[str, Any], dict[str, Any]] | None:
     """For one entry of `grouped`: the inner metric's name and parameters, and our arguments."""
     inner = params.get("metric")
@@ -282,14 +281,14 @@ def _grouping(
         return None
     group_args: dict[str, Any] = {"group_by": params["group_key"]}
     over = params.get("all", "samples")
-    if over and label == params.get("all_label", "all"):
+    if over and entry == params.get("all_label", "all"):
         group_args["over"] = str(over)
     else:
         before, _, after = str(params.get("name_template", "{group_name}")).partition(
             "{group_name}"
         )
         if not (
-            named := re.fullmatch(f"{re.escape(before)}(.*){re.escape(after)}", label, re.DOTALL)
+            named := re.fullmatch(f"{re.escape(before)}(.*){re.escape(after)}", entry, re.DOTALL)
         ):
             return None
         group_args["group"] = tag_value(named[1])

@@ -34,7 +34,7 @@ class Member(NamedTuple):
         if len(data) != self.size or zlib.crc32(data) != self.crc:
             raise UnreadableError("its size or checksum is not the one that the zip states")
         try:
-            return loads(data.decode("utf-8-sig", "surrogatepass"))
+            return loads(data.decode("utf-8-sig"))
         except UnicodeDecodeError:
             raise UnreadableError("it is not UTF-8 text") from None
 

@@ -166,9 +166,8 @@ class SampleReader:
         redactor.call(prompt, response)
         for one in evidence.values() if redactor.secrets else ():
             _redact_evidence(one, redactor)
-        return Sample(
-            self._model, Call(prompt, response, evidence), type(sample.id) is int, notices
-        )
+        call = Call(prompt, response, evidence)
+        return Sample(self._model, call, type(sample.id) is int, notices, frozenset(prompt.tags))
 
     def _response(self, sample: _Sample, notices: list[Notice]) -> Response:
         output = sample.output

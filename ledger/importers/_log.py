@@ -24,6 +24,8 @@ class Sample(msgspec.Struct, gc=False):
     # Whether the id was a number, since 7 and "7" in one log cannot be told apart afterwards.
     numeric_id: bool = False
     notices: list[Notice] = []
+    # Those of the log's `asked_for` that this sample has.
+    found: frozenset[str] = frozenset()
 
 
 class Raw(msgspec.Struct, gc=False):
@@ -51,3 +53,5 @@ class Log:
     # What the file says it should hold, where it does.
     items: Sequence[str] | None = None
     repeats: range | None = None
+    # Columns or metadata keys that the user named, and that some sample must therefore have.
+    asked_for: Sequence[str] = ()

@@ -88,7 +88,7 @@ class SourceFile:
             with gzip.GzipFile(fileobj=self.bytes()) as file:
                 while block := file.read(2**22):
                     unzipped += len(block)
-                    check_unzipped_size(unzipped, self.size)
+                    check_unzipped_size(unzipped, self.position)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise UnreadableError(f"its gzip data is damaged or cut short ({error})") from None
         self._measured = True

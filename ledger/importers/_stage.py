@@ -55,6 +55,7 @@ class _Part:
     attempts: list[tuple[Attempt, str, bool]] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     notices: list[tuple[Notice, str]] = field(default_factory=list)
+    found: set[str] = field(default_factory=set)
     drafts: bytes = b""
 
 
@@ -88,7 +89,9 @@ def stage(
                 progress(f"Reading {path.name}", min(source.position, source.size - 1), source.size)
             source.require_unchanged()
             progress(f"Reading {path.name}", source.size, source.size)
-        _require_tags(options, list(runs.values()))
+        for name in log.asked_for:
+            if not any(name in collector.found for collector in runs.values()):
+                raise UnreadableError(f"no row or sample has {excerpt(name)}")
         log.run.notices += _near_twins("model", list(runs))
         return [
             collector.finish(
@@ -137,6 +140,7 @@ def _convert_batch(
             part = parts[sample.model] = _Part()
         attempt = attempt_of(sample.call, derived, (0, raw.line, 0, 0))
         part.attempts.append((attempt, raw.name or "", sample.numeric_id))
+        part.found |= sample.found
         part.problems += faults_of(sample.call.prompt, derived, line=raw.line or None)
         part.notices += [(notice, raw.place) for notice in sample.notices]
     for model, calls in drafts.items():
@@ -156,6 +160,7 @@ class _Collector:
         self._notices: Counter[tuple[str, str]] = Counter()
         self._first_noticed: dict[tuple[str, str], str] = {}
         self._spooled: list[tuple[int, int]] = []
+        self.found: set[str] = set()
         self.tags: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
 
     def add(self, part: _Part, spool: IO[bytes] | None) -> None:
@@ -166,6 +171,7 @@ class _Collector:
                 self._add_repeat(first, attempt, name or f"line {attempt.first}", numeric_id)
             elif numeric_id:
                 self._numeric_ids.add(attempt.item)
+        self.found |= part.found
         for problem in part.problems:
             self._findings.add(problem)
         for notice, place in part.notices:
@@ -250,13 +256,6 @@ def _in_file(problem: Problem, path: Path, label: str) -> Problem:
     if problem.code == "unused-grades":
         changes["severity"] = "unchecked"  # the table's own judgement has not been checked
     return msgspec.structs.replace(problem, **changes)
-
-
-def _require_tags(options: ImportOptions, collectors: list[_Collector]) -> None:
-    found = {name for one in collectors for tags in one.tags.values() for name in tags}
-    for name in options.tags:
-        if name not in found and name.lower() not in found:
-            raise UnreadableError(f"no row or sample has a value for the tag {excerpt(name)}")
 
 
 def _near_twins(kind: str, names: list[str]) -> list[Notice]:

@@ -58,7 +58,7 @@ def read_table(source: SourceFile, form: Form, options: ImportOptions) -> Log:
         raise UnreadableError(error.cause, None if form == "csv" else first.place) from None
     run.row_ids = "id" not in layout.fields
     convert = _RowReader(columns, layout, form == "csv", meanings, options.model)
-    return Log(run, _numbered(chain([first], rows)), convert)
+    return Log(run, _numbered(chain([first], rows)), convert, asked_for=columns.asked_for)
 
 
 def _numbered(rows: Iterator[Raw]) -> Iterator[Raw]:
@@ -122,7 +122,9 @@ class _RowReader:
             raise ValueError("it names a model, but the first row does not")
         numeric_id = type(row.get("id")) in (int, float)
         call = Call(prompt, response, evidence)
-        return Sample(model or self._model or UNKNOWN_MODEL, call, numeric_id, notices)
+        return Sample(
+            model or self._model or UNKNOWN_MODEL, call, numeric_id, notices, layout.asked_for
+        )
 
     def _split(self, row: dict[str, Any]) -> tuple[Layout, list[Any]]:
         names = tuple(row)

@@ -38,6 +38,7 @@ class Layout:
     fields: dict[str, int]
     tags: dict[str, int]
     extra: dict[str, int]
+    asked_for: frozenset[str]
 
 
 class Columns:
@@ -105,4 +106,5 @@ class Columns:
             if position not in used:
                 unique = name.strip() and name.strip() not in extra
                 extra[name.strip() if unique else f"column {position + 1}"] = position
-        return Layout(fields, dict(sorted(tags.items())), extra)
+        asked_for = frozenset(name for name in self.asked_for if plain_name(name) in positions)
+        return Layout(fields, dict(sorted(tags.items())), extra, asked_for)

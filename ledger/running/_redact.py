@@ -87,12 +87,18 @@ class Redactor:
 
     def call(self, prompt: Prompt, response: Response) -> None:
         """Clean both in place, and record in each where something was removed."""
-        if not (self.secrets or prompt.extra or response.extra or response.error):
-            return
-        self.learn([response.error, prompt.extra])
+        if self.secrets or prompt.extra or response.error:
+            self.learn([response.error, prompt.extra])
+            self.prompt(prompt)
+            self.response(response)
+
+    def prompt(self, prompt: Prompt) -> None:
         prompt.extra = self.settings(prompt.extra, "extra")
         prompt.input = self.content(prompt.input, "input")
+        prompt.expected = self.content(prompt.expected, "expected")
         prompt.redacted = self.take_places()
+
+    def response(self, response: Response) -> None:
         response.error = self.settings(response.error, "error")
         response.text = self.content(response.text, "text")
         response.stated_answers = self.content(response.stated_answers, "stated_answers")

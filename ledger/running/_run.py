@@ -1,9 +1,6 @@
 """Record the attempts of a researcher's own loop, each one durable before its call returns."""
 
-import re
-import threading
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from types import TracebackType
@@ -18,14 +15,12 @@ from ledger.chain._catalog import list_runs
 from ledger.chain._json import storable
 from ledger.chain._keys import SigningKey
 from ledger.chain._writer import Appender, draft, transaction
+from ledger.running._open_run import OpenRun
 from ledger.running._redact import Redactor, secrets_in_environment
 from ledger.running._rules import Planner
-from ledger.scoring._calls import Call, Rules, attempt_of, bodies_of, name_attempt
+from ledger.scoring._calls import Call, bodies_of, name_attempt
 from ledger.scoring._scores import closing_record
-from ledger.scoring._tally import Findings, Tally
 from ledger.scoring._text import is_answerable
-
-_SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 
 
 @dataclass(frozen=True)
@@ -57,34 +52,25 @@ class Run:
             raise LedgerError("bad-option", f"repeats must be between 1 and {MAX_REPEATS:,}.")
         if not all(isinstance(name, str) and name.strip() for name in (model, task)):
             raise LedgerError("bad-option", "A run needs the names of its model and its task.")
-        self._folder, self._key, self._repeats = folder, key, range(1, repeats + 1)
-        self._prompts = _prompts_of(items)
-        self._answered: set[tuple[str, int]] = set()
-        self._lock = threading.RLock()
-        self._closed = False
-        planner = Planner()
-        for prompt in self._prompts.values():
-            planner.add(prompt.item, self._repeats, is_answerable(prompt.expected), prompt.tags)
+        self._repeats = range(1, repeats + 1)
+        self._items = _prompts_of(items)
         redactor = Redactor(secrets_in_environment())
         cleaned = redactor.settings(_storable(dict(settings), "The settings"), "settings")
-        model = redactor.settings(model, "model")
-        body = _bodies.Run(
-            model, task, [scorer], planner.attempts, cleaned, redacted=redactor.take_places()
-        )
-        self._secrets = redactor.secrets
-        self._rules = Rules(body)
+        model = redactor.settings(_storable(model, "The model"), "model")
+        body = _bodies.Run(model, task, [scorer], 0, cleaned, redacted=redactor.take_places())
+        self._secrets = frozenset(redactor.secrets)
+        planner = Planner()
+        for prompt in self._items.values():
+            planner.add(prompt.item, self._repeats, is_answerable(prompt.expected), prompt.tags)
+        body.planned = planner.attempts
+        self._closed = False
         with transaction(folder, key) as appender:
-            self._seq = appender.append(draft(body))
-            self._tally = Tally(self.id, self._seq, body, Findings())
-            for plan in planner.records():
-                appender.append(draft(plan), self._seq)
-                self._tally.add_plan(plan, None)
-        self._size = appender.size
+            self._run = OpenRun.start(appender, key, body, planner.records())
 
     @property
     def id(self) -> str:
         """The run's name in reports: the number of the record that opened it."""
-        return str(self._seq)
+        return str(self._run.seq)
 
     def record(
         self,
@@ -103,19 +89,19 @@ class Run:
     ) -> Outcome:
         """Sign one call and its verdict, and return the outcome. Safe to call from threads.
 
-        After an `error` the attempt may be recorded again; after a response it may not.
+        After an `error` without a response, the attempt may be recorded again.
         `model` is the model that answered, where the provider names it.
         """
         item_id = item.id if isinstance(item, Item) else item
         name = name_attempt(item_id, repeat)
-        if item_id not in self._prompts or type(repeat) is not int or repeat not in self._repeats:
+        if item_id not in self._items or type(repeat) is not int or repeat not in self._repeats:
             raise LedgerError("unplanned-attempt", f"{name} is not in the run's plan.")
-        prompt = msgspec.structs.replace(self._prompts[item_id], repeat=repeat)
-        if isinstance(item, Item) and _prompt_of(item) != self._prompts[item_id]:
+        prompt = msgspec.structs.replace(self._items[item_id], repeat=repeat)
+        if isinstance(item, Item) and _prompt_of(item) != self._items[item_id]:
             raise LedgerError("plan-mismatch", f"{name} differs from the item that was planned.")
         fields = {
-            "text": _as_stored(response),
-            "error": _describe(error) if isinstance(error, BaseException) else error,
+            "text": response,
+            "error": _describe(error) if isinstance(error, BaseException) else error or None,
             "finish_reason": finish_reason,
             "model": model,
             "confidence": confidence,
@@ -131,54 +117,32 @@ class Run:
             call = Call(prompt, msgspec.convert(plain, Response))
         except (ValueError, msgspec.ValidationError) as problem:
             raise LedgerError("bad-response", f"{name} cannot be recorded: {problem}.") from None
-        Redactor(self._secrets).call(call.prompt, call.response)
-        return self._append_call(call, name)
-
-    def _append_call(self, call: Call, name: str) -> Outcome:
-        derived = self._rules.derive(call)
-        try:
-            drafts = [(draft(body), parent) for body, parent in bodies_of(call, derived)]
-        except LedgerError as error:
-            raise LedgerError(error.code, f"{name} cannot be recorded: {error}.") from None
-        attempt = (call.prompt.item, call.prompt.repeat)
-        with self._lock:
-            if attempt in self._answered:
+        # Each by itself, so that what an error reveals cannot make a retry's prompt differ.
+        Redactor(self._secrets).prompt(call.prompt)
+        Redactor(self._secrets).response(call.response)
+        derived = self._run.rules.derive(call)
+        with self._run.appending() as appender:
+            if self._run.tally.is_settled(prompt.item, repeat):
                 message = f"{name} already has a response, and the first one always counts."
                 raise LedgerError("second-response", message)
-            with self._appending() as appender:
-                first = appender.size
-                for record, parent in drafts:
-                    appender.append(record, self._seq if parent < 0 else first + parent)
-            if call.response.error is None:
-                self._answered.add(attempt)
-            place = (self._seq, first, first + 1, appender.size - 1)
-            self._tally.add_attempt(attempt_of(call, derived, place))
+            try:
+                self._run.append(appender, bodies_of(call, derived))
+            except LedgerError as refusal:
+                raise LedgerError(refusal.code, f"{name} cannot be recorded: {refusal}.") from None
         return derived[0].result.outcome
 
     def close(self) -> None:
         """Sign the run's counts and scores. Planned attempts that were not made are `missing`."""
-        with self._lock:
-            self._end(closing_record(self._tally))
+        with self._run.appending() as appender:
+            appender.append(draft(closing_record(self._run.tally)), self._run.seq)
+        self._closed = True
 
     def abandon(self, reason: str) -> None:
         """End the run without scores. The reason is shown wherever the run is."""
-        with self._lock:
-            self._end(abandonment(reason, Redactor(self._secrets)))
-
-    def _end(self, close: Close) -> None:
-        with self._appending() as appender:
-            appender.append(draft(close), self._seq)
+        close = abandonment(reason, Redactor(self._secrets))
+        with self._run.appending() as appender:
+            appender.append(draft(close), self._run.seq)
         self._closed = True
-
-    @contextmanager
-    def _appending(self) -> Iterator[Appender]:
-        if self._closed:
-            raise LedgerError("run-closed", f"Run {self.id} is closed.")
-        with transaction(self._folder, self._key) as appender:
-            if appender.size != self._size:  # another writer has been here, and may have ended it
-                require_open(appender, self._seq)
-            yield appender
-        self._size = appender.size
 
     def __enter__(self) -> Self:
         return self
@@ -216,13 +180,6 @@ def abandonment(reason: str, redactor: Redactor) -> Close:
 
 def _describe(error: BaseException) -> str:
     return f"{type(error).__name__}: {error}" if str(error) else type(error).__name__
-
-
-def _as_stored(text: Any) -> Any:
-    """JSON reads two adjacent surrogates back as one character, so parse them as that."""
-    if isinstance(text, str) and not text.isascii() and _SURROGATE_PAIR.search(text):
-        return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-    return text
 
 
 def _storable(value: Any, what: str) -> Any:

@@ -163,12 +163,13 @@ def _compare(call: Pending, derived: Derived) -> Iterator[Problem]:
     name = derived.parse.scorer
     parse_seq, parse = call.parses.get(name, (0, None))
     verdict_seq, verdict = call.verdicts.get(name, (0, None))
+    if parse and parse.status == "timed-out" and derived.result.value is not None:
+        # The writer's machine gave up on a harness's pattern that this one could finish.
+        derived.not_recomputable = derived.not_recomputable or "its pattern ran out of time"
     if derived.not_recomputable:
         if verdict:
             derived.result = Result(verdict.outcome, verdict.value, verdict.value)
         return
-    if parse and parse.status == "timed-out":
-        return  # the writer's machine gave up on a pattern that this one could finish
     pairs = (
         (parse_seq, parse, derived.parse),
         (verdict_seq, verdict, verdict_of(call.prompt, derived)),

@@ -1,10 +1,10 @@
 """One call to a model with all that derives from it, and what is kept of it for counting."""
 
-import zlib
 from collections.abc import Iterator
 from typing import Any
 
 import msgspec
+from blake3 import blake3
 
 from ledger._problems import Problem, excerpt
 from ledger.chain import _json
@@ -52,8 +52,10 @@ class Attempt(msgspec.Struct, gc=False):
     answerable: bool
     tags: dict[str, str]
     # Tells a retry of a prompt from a different question under the same id.
-    question: int
+    question: bytes
     failed: bool
+    # Only an error that brought neither text nor a grade may be retried.
+    settled: bool
     cut: bool
     served_by: str | None
     input_tokens: int | None
@@ -62,8 +64,8 @@ class Attempt(msgspec.Struct, gc=False):
     results: tuple[Result, ...]
 
 
-def question_of(prompt: Prompt) -> int:
-    return zlib.crc32(_json.encode((prompt.input, prompt.expected, prompt.choices)))
+def question_of(prompt: Prompt) -> bytes:
+    return blake3(_json.encode_sorted((prompt.input, prompt.expected, prompt.choices))).digest(15)
 
 
 class Rules:
@@ -124,6 +126,9 @@ def attempt_of(call: Call, derived: list[Derived], place: tuple[int, int, int, i
         prompt.tags,
         question_of(prompt),
         response.error is not None,
+        response.error is None
+        or bool(response.text and response.text.strip())
+        or any(one.grades for one in call.evidence.values()),
         is_cut(response),
         response.model,
         response.input_tokens,

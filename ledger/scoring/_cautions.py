@@ -66,6 +66,15 @@ def caution_about_run(tally: Tally) -> None:
         replies = count(tally.recorded, "reply", "replies")
         message = f"{cut:,} of {replies} ended at a length cap, and were graded like any other."
         tally.report("cut-replies", "warning", message)
+    if tally.retries:
+        message = f"{count(tally.retries, 'failed call')} had a retry, which counts instead."
+        tally.report("retried-calls", "warning", message)
+    varied = (item.id for item in tally.items() if len({one.question for one in item.attempts}) > 1)
+    if tally.repeated and (item := next(varied, None)):
+        message = (
+            f"Repeats of one item differ in prompt or expected answer (first: {excerpt(item, 40)})."
+        )
+        tally.report("repeats-differ", "warning", message)
     if tally.unanswered_calls:
         message = f"No response was recorded for {count(tally.unanswered_calls, 'prompt')}."
         tally.report("unanswered-calls", "warning", message)

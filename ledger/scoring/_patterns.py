@@ -1,19 +1,41 @@
-"""Patterns that come from a log or a ledger, which are data and so run under a time limit."""
+"""Patterns that come from a log or a ledger, which are data and so run under a time limit.
 
-import math
+They run on Python's own `re`, as in the harness: other engines differ on what a letter is. A timer
+interrupts the search where one can; elsewhere it runs in a helper process that ends itself.
+"""
+
+import marshal
 import re
+import signal
+import sys
+import threading
 import warnings
+from contextlib import suppress
 from functools import lru_cache
-from typing import Any
+from typing import Any, NoReturn
 
 from ledger._problems import excerpt
 
 _SECONDS = 1.0
 _MAX_LENGTH = 10_000
-# The engine unrolls counted repeats while compiling, where the time limit does not reach.
-_MAX_UNROLLED = 1_000_000
 _MAX_TIMEOUTS = 3
+# On longer text, `re` looks at the timer too seldom.
+_LONGEST_FOR_TIMER = 50_000
+_HELPER = """
+import faulthandler, marshal, re, sys
+while True:
+    pattern, flags, text, seconds = marshal.load(sys.stdin.buffer)
+    faulthandler.dump_traceback_later(seconds, exit=True)
+    found = re.search(pattern, text, flags)
+    faulthandler.cancel_dump_traceback_later()
+    marshal.dump(found and (found[0], *found.groups()), sys.stdout.buffer)
+    sys.stdout.buffer.flush()
+"""
 _timeouts: dict[str, int] = {}
+_helpers = threading.local()
+
+# The whole match, then each group.
+Groups = tuple[Any, ...]
 
 
 class NotRecomputableError(Exception):
@@ -24,28 +46,63 @@ class PatternTimeoutError(NotRecomputableError):
     pass
 
 
-def search(pattern: str, text: str, ignore_case: bool = False) -> Any:
-    """What `re.search` gives, unless that takes too long."""
+def search(pattern: str, text: str, ignore_case: bool = False) -> Groups | None:
+    """What `re.search` finds, unless that takes too long."""
     compiled = _compile(pattern, ignore_case)
     # Without this, a slow pattern would cost the limit once for every reply.
     if _timeouts.get(pattern, 0) < _MAX_TIMEOUTS:
+        has_timer = (
+            sys.platform != "win32" and threading.current_thread() is threading.main_thread()
+        )
+        limited = _under_timer if has_timer and len(text) <= _LONGEST_FOR_TIMER else _in_helper
         try:
-            return compiled.search(text, timeout=_SECONDS)
+            return limited(compiled, text)
         except (TimeoutError, MemoryError):
             _timeouts[pattern] = _timeouts.get(pattern, 0) + 1
     raise PatternTimeoutError(f"the pattern {excerpt(pattern)} ran out of time")
 
 
 @lru_cache(maxsize=64)
-def _compile(pattern: str, ignore_case: bool) -> Any:
-    import regex
-
-    least = (int(digits[:10]) for digits in re.findall(r"(?<!\\)\{([0-9]+)[,}]", pattern))
-    if len(pattern) > _MAX_LENGTH or math.prod(filter(None, least)) > _MAX_UNROLLED:
-        raise NotRecomputableError(f"the pattern {excerpt(pattern)} is too large to run")
+def _compile(pattern: str, ignore_case: bool) -> re.Pattern[str]:
+    if len(pattern) > _MAX_LENGTH:
+        raise NotRecomputableError(f"the pattern {excerpt(pattern)} is too long to run")
     try:
         with warnings.catch_warnings(action="ignore"):
-            re.compile(pattern)
-            return regex.compile(pattern, regex.V0 | (regex.IGNORECASE if ignore_case else 0))
-    except (re.error, regex.error, RecursionError, OverflowError, ValueError) as error:
+            return re.compile(pattern, re.IGNORECASE if ignore_case else 0)
+    except (re.error, RecursionError, OverflowError, ValueError) as error:
         raise NotRecomputableError(f"the pattern {excerpt(pattern)} is invalid: {error}") from None
+
+
+def _time_is_up(*_: object) -> NoReturn:
+    raise TimeoutError
+
+
+def _under_timer(compiled: re.Pattern[str], text: str) -> Groups | None:
+    # This timer counts processor time, so a busy machine changes nothing.
+    before = signal.signal(signal.SIGVTALRM, _time_is_up)
+    signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS)
+    try:
+        found = compiled.search(text)
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, before)
+    return (found[0], *found.groups()) if found else None
+
+
+def _in_helper(compiled: re.Pattern[str], text: str) -> Groups | None:
+    from subprocess import DEVNULL, PIPE, Popen
+
+    helper: Any = getattr(_helpers, "process", None)
+    # In a forked worker the parent's helper is no child, and so also counts as ended.
+    if helper is None or helper.poll() is not None:
+        command = [sys.executable, "-I", "-S", "-c", _HELPER]
+        helper = _helpers.process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
+    try:
+        marshal.dump((compiled.pattern, compiled.flags, text, _SECONDS), helper.stdin)
+        helper.stdin.flush()
+        found: Groups | None = marshal.load(helper.stdout)
+    except (EOFError, OSError):
+        with suppress(OSError):
+            helper.communicate()
+        raise TimeoutError from None
+    return found

@@ -1,7 +1,6 @@
 """Compute a run's scores from its tally, and compare them with the ones that were claimed."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any
@@ -55,6 +54,9 @@ def score_run(
             scores += judged.scores(close, accept_grades)
     if close and not abandoned:
         names = {scorer.name for scorer in run.scorers}
+        if close.counts.keys() - names:
+            message = "The run closes with counts for a scorer that it does not have."
+            tally.report("count-mismatch", "error", message, close_seq)
         for claim in close.scores:
             if claim.scorer not in names:
                 scores.append(_blank_score(tally, claim))
@@ -90,7 +92,10 @@ def _check_completeness(tally: Tally, close: Close | None, close_seq: int | None
         message = (
             f"Abandoned after {progress}, and not scored. Reason: {close.reason or 'none given'}"
         )
-        tally.report("abandoned-run", "warning" if close.reason else "error", message, close_seq)
+        tally.report("abandoned-run", "warning", message, close_seq)
+        if close.scores or close.counts or not (close.reason or "").strip():
+            message = "An abandoned run closes with a reason, and with no counts or scores."
+            tally.report("invalid-record", "error", message, close_seq)
     elif tally.planned < tally.run.planned:
         message = f"The plan lists {tally.planned:,} of the {count(expected, 'attempt')} declared."
         tally.report("bad-plan", "error", message)
@@ -174,7 +179,7 @@ class _ScorerScores:
 
     def _unclaimed(self, claims: list[Claim]) -> Iterator[Claim]:
         name = self.scorer.name
-        if self.harness and not claims:
+        if self.harness and all(claim.rule.args.get("group") for claim in claims):
             yield Claim(f"{name}/mean", name, Rule("inspect.mean", 1), None)
         elif not self.harness:
             claimed = {(claim.metric, claim.slice) for claim in claims}
@@ -191,7 +196,11 @@ class _ScorerScores:
         try:
             if (rule.version, rule.args, rule.name) == (1, {}, claim.metric) and rule.name in RATES:
                 self._fill_rate(score, self.sliced.get(claim.slice, Counter()))
-            elif self.harness and (rule.name, rule.version) in _metrics.METRICS and _fits(claim):
+            elif (
+                self.harness
+                and (rule.name, rule.version) in _metrics.METRICS
+                and _metrics.is_named_fairly(claim)
+            ):
                 doubt = self._fill_harness_metric(score, rule)
             else:
                 raise NotRecomputableError(f"{excerpt(rule.name)} is not a metric known here")
@@ -302,9 +311,3 @@ class _ScorerScores:
 
 def _is_scored(value: Any) -> bool:
     return value is not None and restored(value) == restored(value)
-
-
-def _fits(claim: Claim) -> bool:
-    """A figure must not be shown under the name of one metric and computed by another."""
-    name = claim.rule.name.removeprefix("inspect.")
-    return claim.slice is None and bool(re.search(rf"/{name}[0-9]*(?:\[|$)", claim.metric))

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ledger._problems import Problem, Severity, count, excerpt
-from ledger.chain._bodies import Group, Plan, Run
-from ledger.scoring._calls import Attempt, name_attempt
+from ledger.chain._bodies import Group, Plan, Prompt, Run
+from ledger.scoring._calls import Attempt, name_attempt, question_of
+from ledger.scoring._text import is_answerable
 
 _MAX_LISTED = 1000
 
@@ -46,7 +47,7 @@ class Tally:
 
     def __init__(self, label: str, seq: int | None, run: Run, findings: Findings) -> None:
         self.label, self.seq, self.run, self.findings = label, seq, run, findings
-        self.planned = self.calls = self.unanswered_calls = 0
+        self.planned = self.calls = self.unanswered_calls = self.retries = 0
         self.input_tokens: int | None = None
         self.output_tokens: int | None = None
         self.served_by: Counter[str] = Counter()
@@ -89,28 +90,66 @@ class Tally:
             self.output_tokens = (self.output_tokens or 0) + attempt.output_tokens
         if attempt.served_by:
             self.served_by[attempt.served_by] += 1
-        group, repeats = self._plan.get(attempt.item, (None, frozenset()))
-        if group is None or attempt.repeat not in repeats:
-            return self._refuse(attempt, "unplanned-attempt", "is not in the run's plan")
-        if self.planned < self.run.planned:
-            return self._refuse(attempt, "bad-plan", "was made before the plan was complete")
-        if attempt.tags != group.tags or group.answerable != attempt.answerable:
-            return self._refuse(attempt, "plan-mismatch", "differs from the plan in tags or kind")
+        group = self._planned(
+            attempt.item, attempt.repeat, attempt.tags, attempt.answerable, attempt.response
+        )
+        if group is None:
+            return
         attempts = self._attempts.setdefault(attempt.repeat, {})
-        if (earlier := attempts.get(attempt.item)) and not earlier.failed:
+        attempt = self._compacted(attempt, group)
+        known = attempts.setdefault(attempt.item, attempt)
+        if known is attempt:
+            return
+        # Calls may finish in any order; it is the order of their responses that counts.
+        earlier, later = sorted((known, attempt), key=lambda one: one.response)
+        attempts[attempt.item] = earlier if earlier.settled else later
+        if earlier.settled:
             cause = (
                 f"has a second response, and only the first, record {earlier.response}, may count"
             )
-            return self._refuse(attempt, "second-response", cause)
-        if earlier and earlier.question != attempt.question:
-            cause = f"was retried with another prompt or answer than in record {earlier.first}"
-            return self._refuse(attempt, "plan-mismatch", cause)
-        attempts[attempt.item] = self._compacted(attempt, group)
+            self._refuse(later.item, later.repeat, "second-response", cause, later.response)
+        else:
+            self.retries += 1
+            self._check_retry(earlier, later.question, later.response)
+
+    def add_unanswered(self, prompt: Prompt, seq: int) -> None:
+        """A prompt that got no response. Add these after all attempts."""
+        self.unanswered_calls += 1
+        planned = self._planned(
+            prompt.item, prompt.repeat, prompt.tags, is_answerable(prompt.expected), seq
+        )
+        if planned and (known := self._attempts.get(prompt.repeat, {}).get(prompt.item)):
+            self._check_retry(known, question_of(prompt), seq)
+
+    def is_settled(self, item: str, repeat: int) -> bool:
+        known = self._attempts.get(repeat, {}).get(item)
+        return known is not None and known.settled
+
+    def _planned(
+        self, item: str, repeat: int, tags: dict[str, str], answerable: bool, seq: int
+    ) -> Group | None:
+        group, repeats = self._plan.get(item, (None, frozenset()))
+        if group is None or repeat not in repeats:
+            self._refuse(item, repeat, "unplanned-attempt", "is not in the run's plan", seq)
+        elif self.planned < self.run.planned:
+            self._refuse(item, repeat, "bad-plan", "was made before the plan was complete", seq)
+        elif tags != group.tags or answerable != group.answerable:
+            self._refuse(
+                item, repeat, "plan-mismatch", "differs from the plan in tags or kind", seq
+            )
+        else:
+            return group
         return None
 
-    def _refuse(self, attempt: Attempt, code: str, cause: str) -> None:
-        message = f"{name_attempt(attempt.item, attempt.repeat)} {cause}."
-        self.report(code, "error", message, attempt.response)
+    def _check_retry(self, known: Attempt, question: bytes, seq: int) -> None:
+        if known.question != question:
+            cause = (
+                f"was also asked with another prompt or expected answer, in record {known.first}"
+            )
+            self._refuse(known.item, known.repeat, "plan-mismatch", cause, seq)
+
+    def _refuse(self, item: str, repeat: int, code: str, cause: str, seq: int) -> None:
+        self.report(code, "error", f"{name_attempt(item, repeat)} {cause}.", seq)
 
     def _compacted(self, attempt: Attempt, group: Group) -> Attempt:
         attempt.tags = group.tags
@@ -139,6 +178,10 @@ class Tally:
         """The attempt that counts for each planned one that has any."""
         for attempts in self._attempts.values():
             yield from attempts.values()
+
+    @property
+    def repeated(self) -> bool:
+        return len(self._attempts) > 1
 
     @property
     def recorded(self) -> int:

@@ -5,6 +5,7 @@ import unicodedata
 from typing import Any
 
 from ledger.chain._bodies import ESCALATE
+from ledger.chain._json import as_read_back
 
 _PLAIN_MARKS = str.maketrans("‘’ʼ“”−–‐‑", "'''\"\"----", "\u200b\u2060\ufeff\u00ad")
 # NFKC would turn 10² into 102, 1½ into 11⁄2 and 10₂ into 102.
@@ -22,7 +23,7 @@ _FOLDED_ESCALATE = ESCALATE.casefold()
 def normalise(text: str) -> str:
     """Fold case, spacing and edge punctuation; a number becomes its one canonical spelling."""
     if not text.isascii():
-        parts = _CHANGES_MEANING.split(text.translate(_PLAIN_MARKS))
+        parts = _CHANGES_MEANING.split(as_read_back(text.translate(_PLAIN_MARKS)))
         parts[::2] = [unicodedata.normalize("NFKC", part) for part in parts[::2]]
         text = "".join(parts)
     text = " ".join(text.casefold().split())

@@ -40,7 +40,7 @@ def pattern(
     found = search(pattern, reply, ignore_case)
     if not found:
         return Scored("I", None, readable=False)
-    groups = list(found.groups()) or ([found[0]] if era is Era.NEWER else [])
+    groups = list(found[1:]) or ([found[0]] if era is Era.NEWER else [])
     fold = str.lower if ignore_case else str
     wanted = set(map(fold, targets))
     captured = [group for group in groups if group is not None]

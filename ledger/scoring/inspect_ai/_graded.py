@@ -32,7 +32,7 @@ def graded(
         raise UndecidedError
     if grade_pattern is not None:
         found = search(grade_pattern, judge)
-        if found and not found.groups():
+        if found and len(found) == 1:
             raise UndecidedError
         grade = found[1] if found else None
     elif era is Era.NEWER:

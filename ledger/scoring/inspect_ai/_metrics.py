@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 import msgspec
 
-from ledger.chain._bodies import Rule
+from ledger.chain._bodies import Claim, Rule
 from ledger.chain._json import restored
 from ledger.scoring._patterns import NotRecomputableError
 from ledger.scoring.inspect_ai._scorers import as_number
@@ -148,6 +148,28 @@ def compute(rule: Rule, items: Iterable[ItemValues]) -> Computed:
     return Computed(
         value, len(everything), math.fsum(everything) if is_rate else None, reduce.doubt
     )
+
+
+def label(scorer: str, metric: str, args: dict[str, Any], name_mean: bool) -> str:
+    """A figure's name, which shows each argument that selects or reduces its samples."""
+    reducer = args.get("reducer", "mean") or "unreduced"
+    parts = [scorer, args.get("key"), reducer if name_mean or reducer != "mean" else None, metric]
+    name = "/".join(str(part) for part in parts if part is not None)
+    if args.get("group_by") is None:
+        return name
+    if args.get("group") is not None:
+        return f"{name}[{args['group_by']}={args['group']}]"
+    return f"{name}[{args['group_by']}: all {args.get('over', 'samples')}]"
+
+
+def is_named_fairly(claim: Claim) -> bool:
+    """A figure must not be shown under one name and computed as another."""
+    metric, args = claim.rule.name.removeprefix("inspect."), claim.rule.args
+    if claim.slice is not None or (args.get("cluster") and metric != "stderr"):
+        return False
+    # Inspect numbers the second metric of a name: stderr2.
+    names = [label(claim.scorer, metric, args, named) for named in (False, True)]
+    return claim.metric in names or claim.metric.rstrip("0123456789") in names
 
 
 def _member(value: Any, key: str | None) -> Any:

@@ -1,0 +1,49 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from support import ITEMS, record_run
+
+import ledger
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """Each test has its own home and working folder, and none of the user's settings."""
+    for name in list(os.environ):
+        if name.startswith("LEDGER_") and name != "LEDGER_CORPUS":
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("LEDGER_HOME", str(tmp_path / "home"))
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def book():
+    return ledger.Ledger.init()
+
+
+@pytest.fixture
+def filled(book):
+    """16 records: genesis, run, plan, three attempts of four, and the close."""
+    record_run(book, ITEMS, ["42", "Lyon", "ESCALATE"])
+    return book
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    if not os.environ.get("LEDGER_CORPUS"):
+        pytest.skip("LEDGER_CORPUS does not name a folder of real logs")
+    return Path(os.environ["LEDGER_CORPUS"])
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("FAIL_ON_SKIP"):
+        report.outcome = "failed"
+        report.longrepr = f"skipped, which CI does not allow: {report.longrepr}"
+    return report
