@@ -152,7 +152,9 @@ class _InspectRules:
         self._score = inspect_scorers.scorer_for(args)
         self._judged = isinstance(args, inspect_scorers.Graded)
         self._custom = type(args) is inspect_scorers.Args
-        self._tentative = isinstance(args, inspect_scorers.Choice) and args.tentative
+        self._tentative = isinstance(args, inspect_scorers.Choice) and (
+            args.tentative or Era.EARLY in args.possible_eras()
+        )
         # What other releases store as the answer is known less exactly than their verdicts.
         self._knows_answers = self._judged or args.possible_eras() == (Era.NEWER,)
 

@@ -89,8 +89,6 @@ def _chosen(era: Era, reply: str, labels: list[str], several: bool) -> set[str]:
         return set()
     found = matches[-1 if era is Era.NEWER else 0]
     stated = found[1].strip()
-    if era is Era.EARLY and stated not in labels:
-        raise UndecidedError
     if era is Era.NEWER:
         if found.re is _ANYWHERE and _MORE_LABELS.match(reply, found.end(1)):
             raise UndecidedError  # "A/B" and its like, which Inspect reads in many ways

@@ -1,0 +1,99 @@
+"""What the repository publishes: schemas, docs, worked audits and frozen ledgers."""
+
+import json
+import re
+import runpy
+import subprocess
+
+import jsonschema
+import pytest
+from support import ROOT, cli_json, row, write_table
+
+import ledger
+
+LEDGERS = [
+    *[
+        (folder, ROOT / f"keys/{folder.parent.name}.vkey")
+        for folder in ROOT.glob("audits/*/*.ledger")
+    ],
+    *[(folder, folder.with_suffix(".vkey")) for folder in ROOT.glob("tests/frozen/*.ledger")],
+]
+DOCS = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("audits/*/README.md")]
+
+
+def schema(name):
+    return json.loads((ROOT / f"schemas/{name}.json").read_text())
+
+
+def test_generated_files_are_current():
+    files = runpy.run_path(str(ROOT / "tools/generate.py"))["generated_files"]()
+    stale = [name for name, text in files.items() if (ROOT / name).read_text("utf-8") != text]
+    assert not stale, "run `make generated`"
+    assert {ROOT / name for name in files} >= set(ROOT.glob("schemas/*/*.json"))
+
+
+@pytest.mark.parametrize(("folder", "key"), LEDGERS, ids=lambda path: path.parent.name)
+def test_stored_ledgers_verify_recompute_and_fit_the_schemas(folder, key):
+    for command in (["verify"], ["recompute-scores", "--accept-grades"]):
+        code, output = cli_json(*command, folder, "--key", key)
+        assert code == 0, output["problems"]
+        jsonschema.validate(output, schema(f"output/{command[0]}"))
+    assert output["scores"] and {one["status"] for one in output["scores"]} == {"match"}
+    validators = {
+        path.stem: jsonschema.Draft202012Validator(schema(f"records/{path.stem}"))
+        for path in ROOT.glob("schemas/records/*.json")
+    }
+    for record in ledger.Ledger(folder).records():
+        validators[record.kind].validate(record.body)
+
+
+def test_the_frozen_ledger_holds_every_kind_of_record():
+    kinds = {record.kind for record in ledger.Ledger(ROOT / "tests/frozen/v1.ledger").records()}
+    assert kinds == {path.stem for path in ROOT.glob("schemas/records/*.json")}
+
+
+def test_check_output_fits_its_schema():
+    jsonschema.validate(cli_json("check", write_table([row("a", "b")]))[1], schema("output/check"))
+
+
+def test_a_ledger_survives_a_checkout_that_converts_line_ends(filled):
+    git = ["git", "-c", "core.autocrlf=true", "-c", "user.name=t", "-c", "user.email=t@t.example"]
+    for command in (
+        ["init", "-q"],
+        ["add", "evals.ledger"],
+        ["commit", "-qm", "m"],
+        ["clone", "-q", ".", "clone"],
+    ):
+        subprocess.run(git + command, check=True)
+    assert ledger.verify("clone/evals.ledger").ok
+
+
+@pytest.mark.parametrize("page", DOCS, ids=lambda path: path.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+def test_python_examples_run(book, page):
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
+    write_table([row("a", "a")], "results.csv")
+    exec("\n".join(examples), {"ask_my_model": lambda prompt: "Answer: 42"})
+    assert ledger.recompute_scores().ok
+
+
+def test_every_code_of_verify_is_documented():
+    source = "".join(
+        (ROOT / f"ledger/chain/_{name}.py").read_text()
+        for name in ("scan", "json", "order", "judge", "verify")
+    )
+    found = set(re.findall(r'"([a-z]+(?:-[a-z0-9]+)+)"', source)) - {"own-pin"}
+    documented = (ROOT / "docs/commands.md").read_text()
+    assert len(found) > 25
+    assert {
+        code for code in found if not code.startswith("utf-") and f"`{code}`" not in documented
+    } == set()

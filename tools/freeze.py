@@ -1,0 +1,55 @@
+"""Write tests/frozen/vN.ledger, with every kind of record. Run it once for each format version."""
+
+import math
+import os
+import shutil
+import tempfile
+from pathlib import Path
+
+import ledger
+from ledger.chain._record import FORMAT_VERSION
+
+ROOT = Path(__file__).parent.parent
+FOLDER = ROOT / f"tests/frozen/v{FORMAT_VERSION}.ledger"
+ITEMS = [
+    ledger.Item("number", "Cost?", "1250", shape="maths", tags={"topic": "money"}),
+    ledger.Item("text", "Water?\u2028\0", "H2O", shape="facts"),
+    ledger.Item("object", {"request": "Ring 5"}, {"tool": "ring", "n": 5}, shape="route"),
+    ledger.Item("unanswerable", "My PIN?\ud83d", ledger.ESCALATE, shape="facts"),
+]
+REPLIES = [
+    ["<think>9?</think>Answer: $1,250.00", "H₂O.", '{"answer": {"n": 5, "tool": "ring"}}', "Pass"],
+    ["Answer: B\nAnswer: 12", "", '{"answer": "ESCALATE", "confidence": 0.5}', "1234\ud83d"],
+]
+
+
+def freeze(scratch: Path) -> None:
+    book = ledger.Ledger.init(FOLDER, continues=ledger.Ledger.init(scratch / "predecessor"))
+    rules = [("auto", "normalised"), ("json", "exact"), ("whole", "exact")]
+    for parser, matcher in [*rules, ("last-number", "normalised"), ("choice", "normalised")]:
+        options = {"parser": parser, "matcher": matcher, "abstain": ["pass"], "repeats": 2}
+        with book.run(
+            model="scripted", task=parser, items=ITEMS, settings={"p": math.nan}, **options
+        ) as run:
+            run.record("number", error="timed out")
+            for repeat, replies in enumerate(REPLIES, 1):
+                for item, reply in zip(ITEMS, replies, strict=True):
+                    cut = "length" if reply.endswith("12") else "stop"
+                    run.record(item, reply, repeat=repeat, finish_reason=cut)
+    book.run(model="scripted", task="abandoned", items=ITEMS).abandon("an example")
+    with (FOLDER / "records/000000000000.jsonl").open("ab") as segment:
+        segment.write(b'{"seq":')
+    book.recover()
+    (scratch / "graded.csv").write_text("prompt,response,expected,grade\nq,r,e,A\nq,r,e,\n")
+    ledger.import_logs(book, scratch / "graded.csv", ledger.ImportOptions(grades={"A": "correct"}))
+    logs = Path(os.environ["LEDGER_CORPUS"], "generated/inspect")
+    ledger.import_logs(book, [*logs.glob("edited-score/*"), *logs.glob("model-graded-short/*")])
+    FOLDER.with_suffix(".vkey").write_text(book.verifier_key + "\n")
+    shutil.rmtree(FOLDER / ".cache")
+    (FOLDER / ".lock").unlink(missing_ok=True)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary:
+        os.environ["LEDGER_HOME"] = temporary
+        freeze(Path(temporary))
