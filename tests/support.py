@@ -62,8 +62,8 @@ def write_table(rows, name="table.csv"):
     return path
 
 
-def row(response, expected, **columns):
-    return {"prompt": "Q?", "response": response, "expected": expected, **columns}
+def row(reply, answer, /, **columns):
+    return {"prompt": "Q?", "response": reply, "expected": answer, **columns}
 
 
 def codes(report, severity=None):
@@ -134,3 +134,15 @@ def verify(book, **options):
 
 def recompute(book, **options):
     return ledger.recompute_scores(book, key=str(book._signing_key().verifier), **options)
+
+
+def imported(book, rows, name="table.jsonl", **options):
+    ledger.import_logs(book, write_table(rows, name), ledger.ImportOptions(**options))
+    return ledger.Results(book)
+
+
+def fits_a_terminal(*arguments, status=0):
+    done = cli(*arguments)
+    assert done.returncode == status, done.stdout + done.stderr
+    assert max(map(len, done.stdout.split("\n"))) <= 100
+    return done.stdout

@@ -4,10 +4,11 @@ import json
 import re
 import runpy
 import subprocess
+from pathlib import Path
 
 import jsonschema
 import pytest
-from support import ROOT, cli_json, row, write_table
+from support import ITEMS, ROOT, cli_json, record_run, row, write_table
 
 import ledger
 
@@ -78,10 +79,15 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md"])
+@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/policies.md"])
 def test_python_examples_run(book, page):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     write_table([row("a", "a")], "results.csv")
+    Path("policy.toml").write_text(
+        re.findall(r"```toml\n(.*?)```", (ROOT / "docs/policies.md").read_text(), re.DOTALL)[0]
+    )
+    record_run(book, ITEMS, "abc")
+    assert examples
     exec("\n".join(examples), {"ask_my_model": lambda prompt: "Answer: 42"})
     assert ledger.recompute_scores().ok
 

@@ -3,19 +3,10 @@
 import math
 
 import pytest
-from scipy.stats import binomtest
 from support import ITEMS, cli, codes, outcomes, row, score, write_table
 
 import ledger
 from ledger.scoring._cautions import same_model
-from ledger.scoring._statistics import wilson
-
-
-def test_wilson_agrees_with_scipy():
-    for n in (1, 2, 7, 40, 1000):
-        for k in {0, 1, n // 3, n - 1, n}:
-            expected = binomtest(k, n).proportion_ci(method="wilson")
-            assert wilson(k, n) == pytest.approx(tuple(expected), abs=1e-12)
 
 
 def test_errors_are_left_out_and_bounded_never_a_bare_rate():

@@ -36,6 +36,7 @@ def freeze(scratch: Path) -> None:
                 for item, reply in zip(ITEMS, replies, strict=True):
                     cut = "length" if reply.endswith("12") else "stop"
                     run.record(item, reply, repeat=repeat, finish_reason=cut)
+    ledger.Results(book).rescore(run.id, parser="auto", errors="wrong", append_reason="an example")
     book.run(model="scripted", task="abandoned", items=ITEMS).abandon("an example")
     with (FOLDER / "records/000000000000.jsonl").open("ab") as segment:
         segment.write(b'{"seq":')

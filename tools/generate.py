@@ -15,6 +15,13 @@ _OUTPUTS = {
     "check": ledger.ScoreReport,
     "verify": ledger.Verification,
     "recompute-scores": ledger.Recomputation,
+    "compare": ledger.ComparisonReport,
+    "rescore": ledger.RescoreReport,
+    "failures": ledger.FailureReport,
+    "resources": ledger.ResourceReport,
+    "calibration": ledger.CalibrationReport,
+    "policy-fit": ledger.FitReport,
+    "policy-test": ledger.PolicyReport,
 }
 
 

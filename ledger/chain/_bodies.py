@@ -23,6 +23,8 @@ ParseStatus = Literal[
     "answer", "abstained", "unparsed", "truncated", "error", "not-parsed", "timed-out"
 ]
 Count = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
+Probability = Annotated[float, msgspec.Meta(ge=0, le=1)]
+Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
 
 
 class Body(msgspec.Struct, omit_defaults=True, gc=False):
@@ -69,12 +71,21 @@ class Rule(Body):
     args: dict[str, Any] = {}
 
 
+class ShapeRules(Body):
+    """The parser and matcher for the items of one shape."""
+
+    parser: Rule
+    matcher: Rule
+
+
 class Scorer(Body):
     """How replies become verdicts. A matcher without a parser reads the evidence itself."""
 
     name: str
     matcher: Rule
     parser: Rule | None = None
+    shapes: dict[str, ShapeRules] = {}
+    errors: Literal["left-out", "wrong", "abstained"] = "left-out"
 
 
 class Source(Body):
@@ -135,6 +146,8 @@ class Prompt(Body):
     input: Any
     expected: Any
     choices: list[str] | None = None
+    # What was sent, where that is more than `input`.
+    messages: list[dict[str, str]] = []
     tags: dict[str, str] = {}
     extra: dict[str, Any] = {}
     redacted: list[str] = []
@@ -147,11 +160,15 @@ class Response(Body):
     error: str | None = None
     finish_reason: str | None = None
     model: str | None = None
-    confidence: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
+    confidence: Probability | None = None
+    token_confidence: Probability | None = None
+    judge_confidence: Probability | None = None
+    # Each token of `text` with the logarithm of its probability.
+    logprobs: list[tuple[str, float]] = []
     input_tokens: Count | None = None
     output_tokens: Count | None = None
-    cost: Annotated[float, msgspec.Meta(ge=0, le=1e15)] | None = None
-    seconds: Annotated[float, msgspec.Meta(ge=0, le=1e15)] | None = None
+    cost: Amount | None = None
+    seconds: Amount | None = None
     stated_answers: dict[str, str] = {}
     extra: dict[str, Any] = {}
     redacted: list[str] = []
@@ -222,6 +239,18 @@ class Close(Body):
     reason: str | None = None
     counts: dict[str, dict[str, Count]] = {}
     scores: list[Claim] = []
+    # From the run's start to its end, by the author's clock.
+    seconds: Amount | None = None
+
+
+class Correction(Body):
+    """Scores a finished run's responses under another scorer. What it supersedes stays."""
+
+    supersedes: Count
+    reason: str
+    scorer: Scorer
+    counts: dict[str, dict[str, Count]]
+    scores: list[Claim]
 
 
 KINDS: dict[bytes, type[Body]] = {
@@ -237,6 +266,7 @@ KINDS: dict[bytes, type[Body]] = {
     b"parse": Parse,
     b"verdict": Verdict,
     b"close": Close,
+    b"correction": Correction,
 }
 KIND_OF = {body: kind for kind, body in KINDS.items()}
 DECODERS: dict[bytes, "msgspec.json.Decoder[Any]"] = {

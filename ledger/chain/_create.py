@@ -32,7 +32,7 @@ def create(
 ) -> SigningKey:
     _require_empty(folder)
     if origin is None:
-        origin = f"eval-ledger/{os.urandom(12).hex()}"
+        origin = f"eval-ledger/{os.urandom(10).hex()}"
     elif not re.fullmatch(ORIGIN, origin):
         message = (
             f"{excerpt(origin)} cannot be an origin. Use up to 200 letters, digits and ._~:@/=- "

@@ -30,6 +30,9 @@ Digester = Callable[[list[Entry]], Any]
 class Reader(Protocol):
     """Reads sealed records in the pass that verifies them. Void if verification then fails."""
 
+    # Set to the checkpoint up to which records are read.
+    head: Checkpoint | None
+
     def digester(self) -> Digester:
         """A picklable function, run in a worker on the records of the next stretch."""
 
@@ -65,10 +68,12 @@ def verify_and_read(
     jobs: int,
     progress: Progress,
     reader: Reader | None,
+    read_before: Checkpoint | None = None,
 ) -> Verification:
     folder = _store.existing_ledger(ledger)
     kept = [since] if isinstance(since, str | os.PathLike) else since
     earlier = [_read_earlier(Path(path)) for path in kept]
+    earlier += [read_before] if read_before else []
     # In this order, a writer at work can only make the ledger look newer than what came before.
     anchors = _anchors(folder, key)
     note = _store.read_note(folder / "checkpoint")
@@ -78,6 +83,8 @@ def verify_and_read(
     def judged(pool: Workers, fast: bool, reader: Reader | None) -> tuple[Judge, Verification]:
         judge = Judge(first_line, note, anchors, earlier, fast)
         _report_layout(judge, segments, strays)
+        if reader:
+            reader.head = judge.checkpoint
         failure = _scan_all(judge, segments, pool, progress, reader)
         result = judge.verdict()
         # A reader that trips over forged records must not hide the verdict on them.

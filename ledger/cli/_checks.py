@@ -1,5 +1,7 @@
 """`ledger verify` and `ledger recompute-scores`."""
 
+from typing import Any
+
 import click
 
 import ledger as library
@@ -58,6 +60,10 @@ def verify_command(
 @key_option
 @since_option
 @accept_grades_option
+@_output.overview_options
+@click.option(
+    "--run", "runs", multiple=True, metavar="RUN", help="Rank and require only this run or model."
+)
 @ledger_option
 @jobs_option
 @json_option
@@ -69,6 +75,7 @@ def recompute_scores_command(
     ledger: str | None,
     jobs: int,
     as_json: bool,
+    **overview: Any,
 ) -> None:
     """Verify, then derive each parse result, verdict and score again from the raw responses.
 
@@ -86,5 +93,6 @@ def recompute_scores_command(
             accept_grades=accept_grades,
             jobs=jobs,
             progress=progress,
+            **overview,
         )
     _output.finish(report, as_json, lambda: scores_text(report, summary_lines(report.verification)))

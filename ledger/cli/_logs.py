@@ -14,6 +14,9 @@ from ledger.report._text import problem_lines, wrap
 from ledger.scoring._matchers import MATCHERS
 from ledger.scoring._parsers import PARSERS
 
+PARSER_NAMES = list(dict.fromkeys(name for name, _ in PARSERS))
+MATCHER_NAMES = list(dict.fromkeys(name for name, _ in MATCHERS))
+
 
 def _pairs(
     context: click.Context, option: click.Parameter, given: tuple[str, ...]
@@ -54,14 +57,21 @@ _READING_OPTIONS = [
         "--abstain", multiple=True, metavar="PHRASE", help="An answer that counts as ESCALATE."
     ),
     click.option(
+        "--reported",
+        multiple=True,
+        metavar="METRIC=VALUE",
+        callback=_pairs,
+        help="A published figure to compare with, as in simpleqa_f_score=25.8%.",
+    ),
+    click.option(
         "--parser",
-        type=click.Choice(list(dict.fromkeys(name for name, _ in PARSERS))),
+        type=click.Choice(PARSER_NAMES),
         default="auto",
         help="How to find the answer in a reply. [default: auto]",
     ),
     click.option(
         "--matcher",
-        type=click.Choice(list(dict.fromkeys(name for name, _ in MATCHERS))),
+        type=click.Choice(MATCHER_NAMES),
         default="normalised",
         help="How to compare it with the expected one. [default: normalised]",
     ),
@@ -82,6 +92,7 @@ def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.command("check")
 @_reading_options
 @accept_grades_option
+@_output.overview_options
 @jobs_option
 @json_option
 def check_command(
@@ -94,10 +105,11 @@ def check_command(
     \b
     Example: ledger check logs/*.eval
     """
+    overview = {name: reading.pop(name) for name in ("by", "require", "every_slice")}
     options = library.ImportOptions(**reading)
     with _output.progress_bar() as progress:
         report = library.check(
-            files, options, accept_grades=accept_grades, jobs=jobs, progress=progress
+            files, options, accept_grades=accept_grades, jobs=jobs, progress=progress, **overview
         )
     _output.finish(report, as_json, lambda: scores_text(report))
 

@@ -30,6 +30,24 @@ accept_grades_option = click.option(
 )
 
 
+def overview_options(command: Callable[..., None]) -> Callable[..., None]:
+    options = [
+        click.option(
+            "--by", metavar="TAG", help="The slices by which models are ranked. [default: shape]"
+        ),
+        click.option(
+            "--require",
+            multiple=True,
+            metavar="RULE",
+            help="Fail unless this holds, as in 'false_confidence_rate.high<0.3'.",
+        ),
+        click.option("--every-slice", is_flag=True, help="Require it of each of those slices too."),
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 def chosen_ledger(*given: str | None) -> str | None:
     """The ledger named anywhere on the command line, if one is."""
     named = {one for one in (*given, click.get_current_context().obj) if one is not None}

@@ -10,7 +10,7 @@ from ledger.importers._options import ImportOptions
 from ledger.importers._source import SourceFile
 from ledger.importers._table import Form, read_table
 
-_TABLE_ONLY = ("columns", "grades", "abstain", "parser", "matcher", "model", "task")
+_TABLE_ONLY = ("columns", "grades", "abstain", "reported", "parser", "matcher", "model", "task")
 
 
 def open_log(source: SourceFile, options: ImportOptions) -> Log:

@@ -62,7 +62,7 @@ def import_logs(
             imported = []
             for path, run, ends in staged:
                 seq = known.finished.get(run.body.fingerprint)
-                findings = run.problems
+                findings = run.problems()
                 if new := seq is None:
                     findings = [*findings, *known.twins(run, path)]
                     for interrupted in known.interrupted.pop(run.body.fingerprint, []):
@@ -75,7 +75,7 @@ def import_logs(
                         run=str(seq),
                         model=run.body.model,
                         task=run.body.task,
-                        attempts=run.summary.calls,
+                        attempts=run.scored.summary.calls,
                         new=new,
                         findings=findings,
                     )
@@ -90,7 +90,13 @@ def import_logs(
 def _ends(path: Path, run: StagedRun, options: ImportOptions) -> tuple[Draft, Draft]:
     """The records that open and close the run, which is named by its content and how it is read."""
     body = run.body
-    reading = (sorted(options.columns.items()), sorted(options.tags), options.task, body.scorers)
+    reading = (
+        sorted(options.columns.items()),
+        sorted(options.tags),
+        options.task,
+        body.scorers,
+        sorted(options.reported.items()),
+    )
     identity = _json.encode((body.source and body.source.sha256, body.model, reading))
     body.fingerprint = hashlib.sha256(identity).hexdigest()
     try:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 from typing import Annotated, Any
 
 import msgspec
@@ -147,10 +148,19 @@ def read_inspect(
         samples,
         SampleReader(run, tags, redactor.secrets),
         claims,
+        _seconds(raw_header.get("stats")),
         items=None if ids is None else list(map(str, ids)),
         repeats=range(1, (header.eval.config.epochs or 1) + 1),
         asked_for=options.tags,
     )
+
+
+def _seconds(stats: Any) -> float | None:
+    try:
+        start, end = (datetime.fromisoformat(stats[key]) for key in ("started_at", "completed_at"))
+        return (end - start).total_seconds() if end >= start else None
+    except (TypeError, KeyError, ValueError):
+        return None
 
 
 def _results(header: _Header) -> list[_Result]:

@@ -15,7 +15,7 @@ from ledger.importers._log import Raw, UnreadableError
 from ledger.importers._source import MAX_SAMPLE_BYTES, SourceFile, check_unzipped_size
 
 _ZSTANDARD = 93
-_HEADER_KEYS = {"status", "eval", "plan", "results"}
+_HEADER_KEYS = {"status", "eval", "plan", "results", "stats"}
 # Events repeat the conversation many times over, and no score depends on them.
 _BULK = ("events", "events_data", "timelines", "store")
 _ZIP_ERRORS = (zipfile.BadZipFile, NotImplementedError, RuntimeError, ValueError, EOFError, OSError)

@@ -53,6 +53,7 @@ class _Message(msgspec.Struct):
 class _Choice(msgspec.Struct):
     message: _Message
     stop_reason: str | None = None
+    logprobs: Any = None
 
 
 class _Usage(msgspec.Struct):
@@ -108,6 +109,20 @@ def tag_value(value: Any) -> str:
     return "sha256:" + hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
 
 
+class _Token(msgspec.Struct):
+    token: str
+    logprob: float
+
+
+def _logprobs(stored: Any) -> list[tuple[str, float]]:
+    try:
+        return [
+            (one.token, one.logprob) for one in msgspec.convert(stored["content"], list[_Token])
+        ]
+    except (TypeError, KeyError, msgspec.ValidationError):
+        return []
+
+
 def _resolved(value: Any, attachments: dict[str, Any]) -> Any:
     if isinstance(value, str) and value.startswith(_ATTACHMENT):
         return attachments.get(value.removeprefix(_ATTACHMENT), value)
@@ -145,12 +160,12 @@ class SampleReader:
             sample.input,
             sample.target,
             sample.choices,
-            {
+            tags={
                 name: tag_value(metadata[name])
                 for name in self._tags
                 if metadata.get(name) is not None
             },
-            {"metadata": metadata} if metadata else {},
+            extra={"metadata": metadata} if metadata else {},
         )
         response = self._response(sample, notices)
         response.extra |= {key: data[key] for key in _KEPT_AS_IS if data.get(key)}
@@ -183,6 +198,7 @@ class SampleReader:
             response.error = str(sample.error.get("message") or "error")
         if choice:
             response.finish_reason, response.model = choice.stop_reason, output.model or None
+            response.logprobs = _logprobs(choice.logprobs)
         response.seconds = output.time if output.time and output.time > 0 else None
         messages = [
             {key: value for key, value in one.items() if key != "id"} for one in sample.messages

@@ -48,8 +48,8 @@ class Log:
     samples: Iterator[Raw]
     # Picklable. Raises UnreadableError or ValueError with the cause.
     convert: Callable[[Raw], Sample]
-    # None where the file states no scores of its own.
-    claims: list[Claim] | None = None
+    claims: Sequence[Claim] = ()
+    seconds: float | None = None
     # What the file says it should hold, where it does.
     items: Sequence[str] | None = None
     repeats: range | None = None

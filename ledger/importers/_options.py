@@ -16,6 +16,8 @@ class ImportOptions:
     grades: Mapping[str, str] = field(default_factory=dict)
     # Phrases that count as abstaining, beside ESCALATE.
     abstain: Sequence[str] = ()
+    # From a metric to its published value as written, such as "25.8%", to compare with.
+    reported: Mapping[str, str] = field(default_factory=dict)
     parser: str = "auto"
     matcher: str = "normalised"
     # For rows that name no model.

@@ -16,6 +16,7 @@ import msgspec
 
 from ledger._parallel import Progress, Workers
 from ledger._problems import LedgerError, Problem, count, excerpt
+from ledger.analysis._runs import ScoredRun
 from ledger.chain._bodies import MAX_REPEATS, Close, Notice, Run
 from ledger.chain._writer import Draft, draft
 from ledger.importers._detect import open_log
@@ -25,7 +26,6 @@ from ledger.importers._options import ImportOptions
 from ledger.importers._source import SourceFile
 from ledger.running._rules import Planner
 from ledger.scoring._calls import Attempt, Rules, attempt_of, bodies_of, faults_of
-from ledger.scoring._results import RunSummary, Score
 from ledger.scoring._scores import closing_record, score_run
 from ledger.scoring._tally import Findings, Tally
 
@@ -38,14 +38,17 @@ CallDrafts = list[tuple[Draft, int]]
 
 @dataclass
 class StagedRun:
+    path: Path
     body: Run
     plans: list[Draft]
     close: Close
-    summary: RunSummary
-    scores: list[Score]
-    problems: list[Problem]
+    scored: ScoredRun
     # Offset and length in the spool of each pickled list of CallDrafts.
     spooled: list[tuple[int, int]]
+
+    def problems(self) -> list[Problem]:
+        found = self.scored.tally.findings.problems()
+        return [_in_file(problem, self.path, self.scored.label) for problem in found]
 
 
 @dataclass
@@ -77,7 +80,7 @@ def stage(
     try:
         with closing(SourceFile(path, options.encoding)) as source:
             log = open_log(source, options)
-            runs = {} if log.claims is None else {log.run.model: _Collector(log)}
+            runs = {log.run.model: _Collector(log)} if log.repeats else {}
             jobs = (
                 (log.run, log.convert, batch, spool is not None) for batch in _batches(log.samples)
             )
@@ -92,6 +95,8 @@ def stage(
         for name in log.asked_for:
             if not any(name in collector.found for collector in runs.values()):
                 raise UnreadableError(f"no row or sample has {excerpt(name)}")
+        if options.reported and len(runs) > 1:
+            raise UnreadableError("it holds several models, and --reported is the figure of one")
         log.run.notices += _near_twins("model", list(runs))
         return [
             collector.finish(
@@ -239,11 +244,11 @@ class _Collector:
             tally.add_plan(plan, None)
         for attempt in self._attempts():
             tally.add_attempt(attempt)
-        stated = Close("finished", scores=self._log.claims or [])
+        stated = Close("finished", scores=list(self._log.claims))
         summary, scores = score_run(tally, stated, None, accept_grades)
-        problems = [_in_file(problem, path, label) for problem in self._findings.problems()]
-        close = closing_record(tally, self._log.claims)
-        return StagedRun(body, plans, close, summary, scores, problems, self._spooled)
+        close = closing_record(tally, self._log.claims, self._log.seconds)
+        scored = ScoredRun(tally, summary, scores, self._log.seconds)
+        return StagedRun(path, body, plans, close, scored, self._spooled)
 
     def _attempts(self) -> Iterator[Attempt]:
         yield from self._first.values()

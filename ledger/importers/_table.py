@@ -1,11 +1,12 @@
 """Plain tables: one row for each attempt."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
 from typing import Any, Literal
 
 from ledger._problems import LedgerError, excerpt
-from ledger.chain._bodies import Grade, Notice, Prompt, Response, Rule, Run, Scorer
+from ledger.chain._bodies import Claim, Grade, Notice, Prompt, Response, Rule, Run, Scorer
 from ledger.chain._json import storable
 from ledger.importers import _table_cells as cells
 from ledger.importers import _table_files
@@ -18,6 +19,7 @@ from ledger.running._redact import Redactor
 from ledger.running._rules import own_scorer
 from ledger.scoring._calls import Call, Evidence
 from ledger.scoring._derive import grade_key
+from ledger.scoring._scores import OWN_METRICS
 from ledger.scoring._text import is_answerable
 
 UNKNOWN_MODEL = "unknown"
@@ -32,6 +34,16 @@ _UNUSED_GRADES = Notice(
     "--grade A=correct --grade B=wrong, or leave it out with --column grade=",
 )
 
+_NUMBERS = (
+    ("confidence", cells.confidence),
+    ("token_confidence", cells.confidence),
+    ("judge_confidence", cells.confidence),
+    ("input_tokens", cells.whole_number),
+    ("output_tokens", cells.whole_number),
+    ("cost", cells.amount),
+    ("seconds", cells.amount),
+)
+
 Form = Literal["csv", "jsonl", "json"]
 
 
@@ -42,6 +54,7 @@ def read_table(source: SourceFile, form: Form, options: ImportOptions) -> Log:
     if meanings:
         scorer = Scorer(_GRADE_SCORER, Rule("grade", 1, {"meanings": meanings}))
     run = Run(options.model or UNKNOWN_MODEL, options.task or source.stem, [scorer], 0)
+    claims = [_published(scorer.name, *figure) for figure in options.reported.items()]
     run.source = source.describe(form)
     if form == "csv":
         names, rows = _table_files.delimited_rows(source, columns, run.notices)
@@ -58,7 +71,20 @@ def read_table(source: SourceFile, form: Form, options: ImportOptions) -> Log:
         raise UnreadableError(error.cause, None if form == "csv" else first.place) from None
     run.row_ids = "id" not in layout.fields
     convert = _RowReader(columns, layout, form == "csv", meanings, options.model)
-    return Log(run, _numbered(chain([first], rows)), convert, asked_for=columns.asked_for)
+    return Log(run, _numbered(chain([first], rows)), convert, claims, asked_for=columns.asked_for)
+
+
+def _published(scorer: str, metric: str, written: str) -> Claim:
+    figure = re.fullmatch(r"([0-9]{1,3})(?:\.([0-9]{1,15}))? ?(%?)", str(written).strip())
+    decimals = len(figure[2] or "") + 2 * len(figure[3]) if figure else 0
+    value = int(figure[1] + (figure[2] or "")) / 10**decimals if figure else 0
+    if metric not in OWN_METRICS or decimals < 2 or value > 1:
+        message = (
+            f"--reported {metric}={written}: name one of {', '.join(OWN_METRICS)}, and write its "
+            "value as a percentage, such as 25.8%, or with two or more decimals, such as 0.26."
+        )
+        raise LedgerError("bad-option", message)
+    return Claim(metric, scorer, Rule(metric, 1, {"decimals": decimals}), value)
 
 
 def _numbered(rows: Iterator[Raw]) -> Iterator[Raw]:
@@ -187,14 +213,9 @@ class _RowReader:
                 raise ValueError("it has neither a response nor an error")
         if "finish_reason" in row:
             response.finish_reason = cells.label(row["finish_reason"], "finish_reason") or None
-        if "confidence" in row:
-            response.confidence = cells.confidence(row["confidence"])
-        if "input_tokens" in row:
-            response.input_tokens = cells.whole_number(row["input_tokens"], "input_tokens")
-        if "output_tokens" in row:
-            response.output_tokens = cells.whole_number(row["output_tokens"], "output_tokens")
-        if "cost" in row:
-            response.cost = cells.cost(row["cost"])
+        for column, read in _NUMBERS:
+            if column in row:
+                setattr(response, column, read(row[column], column))
         return response
 
     def _grade(self, value: Any) -> Grade | None:

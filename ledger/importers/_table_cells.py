@@ -54,22 +54,22 @@ def _decimal(plain: str) -> float:
     return float(plain.replace(",", ".")) if _DECIMAL.fullmatch(plain) else math.nan
 
 
-def confidence(value: Any) -> float | None:
+def confidence(value: Any, column: str) -> float | None:
     if (plain := _plain(value)) in _NOT_STATED:
         return None
     number = _decimal(plain.removesuffix("%").rstrip()) / (100 if plain.endswith("%") else 1)
     if not 0 <= number <= 1:
-        cause = f"confidence must be from 0 to 1, or a percentage such as 85%, not {excerpt(value)}"
-        raise ValueError(f"{cause}. To leave the column out, add --column confidence=")
+        cause = f"{column} must be from 0 to 1, or a percentage such as 85%, not {excerpt(value)}"
+        raise ValueError(f"{cause}. To leave the column out, add --column {column}=")
     return number
 
 
-def cost(value: Any) -> float | None:
+def amount(value: Any, column: str) -> float | None:
     if (plain := _plain(value)) in _NOT_STATED:
         return None
     plain = plain.removeprefix("$").strip()
     # 1,234 is a thousand in some countries and about one in others.
     number = math.nan if re.fullmatch(r"[1-9][0-9]{0,2},[0-9]{3}", plain) else _decimal(plain)
     if not 0 <= number <= 1e15:
-        raise ValueError(f"cost must be a plain number such as 0.0125, not {excerpt(value)}")
+        raise ValueError(f"{column} must be a plain number such as 0.0125, not {excerpt(value)}")
     return number

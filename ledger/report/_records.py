@@ -16,6 +16,7 @@ _SUMMARY_FIELDS = {
     "grade": ("scorer", "value", "origin"),
     "parse": ("scorer", "status", "value"),
     "verdict": ("item", "scorer", "outcome"),
+    "correction": ("reason",),
     "close": ("status", "reason"),
 }
 

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ledger._problems import Problem, count
+from ledger.analysis._overview import ScoreReport
+from ledger.report._numbers import RATE_NAMES, bounds_note, rate_cell
+from ledger.report._overview import overview_lines
 from ledger.report._text import closing_lines, problem_lines, safe, shorten, table, wrap
 from ledger.scoring._rates import RATES
-from ledger.scoring._results import RunSummary, Score, ScoreReport
+from ledger.scoring._results import RunSummary, Score
 
 _MAX_SLICES = 40
-_RATE_NAMES = dict(zip(RATES, ("task score", "false confidence", "over-escalation"), strict=True))
 
 
 def scores_text(report: ScoreReport, heading: Sequence[str] = ()) -> list[str]:
@@ -23,6 +25,7 @@ def scores_text(report: ScoreReport, heading: Sequence[str] = ()) -> list[str]:
     for run in report.runs:
         lines += _run_lines(run, scores[run.run])
         lines += [*problem_lines(problems.pop(run.run, []), "  "), ""]
+    lines += overview_lines(report)
     if others := problem_lines(problem for listed in problems.values() for problem in listed):
         lines += [*others, ""]
     return lines + closing_lines(report, _success(report.scores))
@@ -39,6 +42,8 @@ def _success(scores: list[Score]) -> str:
 def _run_lines(run: RunSummary, scores: list[Score]) -> list[str]:
     name = f"Run {run.run}" if run.run.isdigit() else run.run
     state = "" if run.state == "finished" else f", {run.state.upper()}"
+    state += f", a correction of run {run.corrects}" if run.corrects else ""
+    state += f", SUPERSEDED by run {run.superseded_by}" if run.superseded_by else ""
     lines = wrap(name + state)
     lines += wrap(f"{run.model} on {run.task}, {count(run.planned, 'planned attempt')}", "  ")
     whole = [counts for counts in run.counts if counts.slice is None]
@@ -55,35 +60,11 @@ def _run_lines(run: RunSummary, scores: list[Score]) -> list[str]:
     return lines + (["", *notes] if notes else [])
 
 
-def percent(value: float) -> str:
-    """Never rounds to 0 or 100 what is neither."""
-    text = f"{value * 100:.1f}"
-    return (
-        "<0.1"
-        if text == "0.0" and value > 0
-        else ">99.9"
-        if text == "100.0" and value < 1
-        else text
-    )
-
-
-def _fraction(score: Score) -> str:
-    return f"{round(score.k or 0, 2):.15g}/{score.n}"
-
-
-def rate_cell(score: Score | None) -> str:
-    if score is None or score.value is None or score.low is None or score.high is None:
-        return "not measured"
-    return (
-        f"{percent(score.value)}% {_fraction(score)} [{percent(score.low)}, {percent(score.high)}]"
-    )
-
-
 def _rates_table(scores: list[Score]) -> list[str]:
     by_slice: dict[str | None, dict[str, Score]] = defaultdict(dict)
     for score in scores:
         by_slice[score.slice][score.metric] = score
-    rows = [["", *_RATE_NAMES.values()]] + [
+    rows = [["", *RATE_NAMES.values()]] + [
         [shorten(name or "all", 28), *(_marked(found.get(metric)) for metric in RATES)]
         for name, found in list(by_slice.items())[:_MAX_SLICES]
     ]
@@ -135,14 +116,12 @@ def _figures_table(scores: list[Score]) -> list[str]:
 
 
 def _notes(score: Score) -> list[str]:
-    name = _RATE_NAMES.get(score.metric, score.metric) + (
+    name = RATE_NAMES.get(score.metric, score.metric) + (
         f" on {score.slice}" if score.slice else ""
     )
     lines = []
-    if score.bounds:
-        low, high = map(percent, score.bounds)
-        left_out = count(score.left_out, "attempt")
-        lines += wrap(f"{safe(name)}: {left_out} left out; counted in, {low}% to {high}%.", "  ")
+    if note := bounds_note(score):
+        lines += wrap(f"{name}: {note}.", "  ")
     if score.unedited is not None and score.k is not None:
         lines += wrap(f"{safe(name)}: without the edits, {_number(score.unedited)}.", "  ")
     return lines

@@ -58,7 +58,9 @@ def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> list[str]:
     return [(indent + "  ".join(cells)).rstrip() for cells in padded]
 
 
-def problem_lines(problems: Iterable[Problem], indent: str = "") -> list[str]:
+def problem_lines(
+    problems: Iterable[Problem], indent: str = "", name_runs: bool = False
+) -> list[str]:
     """Failures first. Advice is given once for a run of problems that share it."""
     lines: list[str] = []
     seen: Counter[str] = Counter()
@@ -70,7 +72,8 @@ def problem_lines(problems: Iterable[Problem], indent: str = "") -> list[str]:
         label = (
             f"BREAKPOINT {problem.breakpoint}" if problem.breakpoint else _LABELS[problem.severity]
         )
-        lines += wrap(f"{label} [{problem.code}] {problem.message}", indent, indent + "    ")
+        run = f"Run {problem.run}: " if name_runs and problem.run else ""
+        lines += wrap(f"{label} [{problem.code}] {run}{problem.message}", indent, indent + "    ")
         if problem.severity == "error" and (place := _place(problem)):
             lines += wrap(f"At: {place}", indent + "    ")
         if problem.advice and problem.advice not in advised:

@@ -95,12 +95,15 @@ class Redactor:
     def prompt(self, prompt: Prompt) -> None:
         prompt.extra = self.settings(prompt.extra, "extra")
         prompt.input = self.content(prompt.input, "input")
+        prompt.messages = self.content(prompt.messages, "messages")
         prompt.expected = self.content(prompt.expected, "expected")
         prompt.redacted = self.take_places()
 
     def response(self, response: Response) -> None:
         response.error = self.settings(response.error, "error")
-        response.text = self.content(response.text, "text")
+        text, response.text = response.text, self.content(response.text, "text")
+        if response.text != text:
+            response.logprobs = []  # the tokens spell it out again
         response.stated_answers = self.content(response.stated_answers, "stated_answers")
         response.extra = self.content(response.extra, "extra")
         response.redacted = self.take_places()

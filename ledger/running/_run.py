@@ -1,5 +1,6 @@
 """Record the attempts of a researcher's own loop, each one durable before its call returns."""
 
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -64,6 +65,7 @@ class Run:
             planner.add(prompt.item, self._repeats, is_answerable(prompt.expected), prompt.tags)
         body.planned = planner.attempts
         self._closed = False
+        self._started = time.monotonic()
         with transaction(folder, key) as appender:
             self._run = OpenRun.start(appender, key, body, planner.records())
 
@@ -82,6 +84,8 @@ class Run:
         finish_reason: str | None = None,
         model: str | None = None,
         confidence: float | None = None,
+        token_confidence: float | None = None,
+        judge_confidence: float | None = None,
         input_tokens: int | None = None,
         output_tokens: int | None = None,
         cost: float | None = None,
@@ -105,6 +109,8 @@ class Run:
             "finish_reason": finish_reason,
             "model": model,
             "confidence": confidence,
+            "token_confidence": token_confidence,
+            "judge_confidence": judge_confidence,
             "input_tokens": input_tokens,
             "output_tokens": output_tokens,
             "cost": cost,
@@ -133,8 +139,9 @@ class Run:
 
     def close(self) -> None:
         """Sign the run's counts and scores. Planned attempts that were not made are `missing`."""
+        seconds = round(time.monotonic() - self._started, 3)
         with self._run.appending() as appender:
-            appender.append(draft(closing_record(self._run.tally)), self._run.seq)
+            appender.append(draft(closing_record(self._run.tally, seconds=seconds)), self._run.seq)
         self._closed = True
 
     def abandon(self, reason: str) -> None:

@@ -17,6 +17,7 @@ from ledger.scoring._calls import (
     Attempt,
     Call,
     Evidence,
+    Hook,
     Rules,
     attempt_of,
     faults_of,
@@ -73,12 +74,12 @@ def second_response(seq: int, first: int) -> Problem:
 class Assembler:
     """Sends `emit` each finished attempt and each problem, and each entry that it cannot place."""
 
-    def __init__(self, runs: dict[int, Run], emit: Sink) -> None:
+    def __init__(self, runs: dict[int, Run], emit: Sink, hook: Hook | None = None) -> None:
         self.rules = {seq: Rules(run) for seq, run in runs.items()}
         self.pending: dict[int, Pending] = {}
         # For each record that others may derive from: its call, its kind and its scorer.
         self._parents: dict[int, tuple[Pending, bytes, str]] = {}
-        self._emit = emit
+        self._emit, self._hook = emit, hook
 
     def feed(self, entry: Entry) -> None:
         seq, kind, of, _ = entry
@@ -154,9 +155,10 @@ class Assembler:
         run = str(pending.run)
         for problem in faults_of(call.prompt, derived, record=pending.response_seq, run=run):
             self._emit(last, problem)
-        self._emit(
-            last, attempt_of(call, derived, (pending.run, first, pending.response_seq, last))
-        )
+        attempt = attempt_of(call, derived, (pending.run, first, pending.response_seq, last))
+        if self._hook:
+            attempt.detail = self._hook(pending.run, self.rules[pending.run].run, call, derived)
+        self._emit(last, attempt)
 
 
 def _compare(call: Pending, derived: Derived) -> Iterator[Problem]:
@@ -190,10 +192,12 @@ def _compare(call: Pending, derived: Derived) -> Iterator[Problem]:
             yield Problem(f"{kind}-mismatch", "error", message, seq, run=str(call.run))
 
 
-def assemble_stretch(runs: dict[int, Run], entries: list[Any]) -> list[Entry | Attempt | Problem]:
+def assemble_stretch(
+    runs: dict[int, Run], hook: Hook | None, entries: list[Any]
+) -> list[Entry | Attempt | Problem]:
     """Finish the calls that lie wholly in `entries`; the rest come back as they were, in order."""
     events: list[tuple[int, Entry | Attempt | Problem]] = []
-    assembler = Assembler(runs, lambda seq, event: events.append((seq, event)))
+    assembler = Assembler(runs, lambda seq, event: events.append((seq, event)), hook)
     for entry in entries:
         if entry[1] == b"run" and entry[2] is None and isinstance(run := decode(entry), Run):
             assembler.rules[entry[0]] = Rules(run)

@@ -1,6 +1,7 @@
 """One call to a model with all that derives from it, and what is kept of it for counting."""
 
-from collections.abc import Iterator
+import zlib
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import msgspec
@@ -21,6 +22,7 @@ from ledger.chain._bodies import (
 )
 from ledger.scoring._derive import Derived, Deriver, Result, deriver_for, is_cut
 from ledger.scoring._patterns import NotRecomputableError
+from ledger.scoring._signals import Signals, signals_of
 from ledger.scoring._text import is_answerable
 
 NOT_RECOMPUTABLE = "not-recomputable"
@@ -60,8 +62,20 @@ class Attempt(msgspec.Struct, gc=False):
     served_by: str | None
     input_tokens: int | None
     output_tokens: int | None
+    cost: float | None
+    seconds: float | None
     # One for each of the run's scorers, in order.
     results: tuple[Result, ...]
+    # Checksums, for telling whether two attempts were put in the same words or gave one answer.
+    wording: int
+    answer: int
+    signals: Signals | None
+    # What a hook made of the call.
+    detail: Any = None
+
+
+# Given a run's number and body, a call and its derivations, while their text is at hand.
+Hook = Callable[[int, Run, Call, list[Derived]], Any]
 
 
 def question_of(prompt: Prompt) -> bytes:
@@ -72,6 +86,7 @@ class Rules:
     """A run's scorers, ready to apply."""
 
     def __init__(self, run: Run) -> None:
+        self.run = run
         self.names = [scorer.name for scorer in run.scorers]
         self._derivers: list[Deriver | str] = []
         for scorer in run.scorers:
@@ -118,6 +133,7 @@ def bodies_of(call: Call, derived: list[Derived]) -> list[tuple[Body, int]]:
 def attempt_of(call: Call, derived: list[Derived], place: tuple[int, int, int, int]) -> Attempt:
     prompt, response = call.prompt, call.response
     results = tuple(map(_result_of, derived))
+    parse = derived[0].parse if derived else None
     return Attempt(
         *place,
         prompt.item,
@@ -133,8 +149,20 @@ def attempt_of(call: Call, derived: list[Derived], place: tuple[int, int, int, i
         response.model,
         response.input_tokens,
         response.output_tokens,
+        response.cost,
+        response.seconds,
         results,
+        zlib.crc32(_json.encode(prompt.messages)) if prompt.messages else 0,
+        _answer_of(response, parse),
+        signals_of(response, parse),
     )
+
+
+def _answer_of(response: Response, parse: Parse | None) -> int:
+    if parse and parse.status == "abstained":
+        return 0
+    value = (response.text or "").strip() if not parse or parse.value is None else parse.value
+    return zlib.crc32(_json.encode_sorted(value))
 
 
 def _result_of(derived: Derived) -> Result:

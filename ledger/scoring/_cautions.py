@@ -13,6 +13,7 @@ _NOTES = {
     "defaulted-grades": "got no readable grade from the judge, and Inspect counted them as wrong",
     "unreadable-values": "had a grade that is no number, and Inspect counts it as 0",
     "grade-in-reply": "held grade text of their own, which the judge may only have quoted",
+    "errors-counted": "ended in an error, which this run's rules count as the model's own outcome",
     "edited-scores": "had their grade edited after scoring",
     "unscored-samples": "had no grade in the log; the verdict was derived from the reply",
 }
@@ -57,7 +58,8 @@ def caution_about_scorer(
 def caution_about_run(tally: Tally) -> None:
     for notice in tally.run.notices:
         tally.report(notice.code, "warning", notice.message)
-    if errors := sum(attempt.failed for attempt in tally.attempts()):
+    left_out = all(scorer.errors == "left-out" for scorer in tally.run.scorers)
+    if left_out and (errors := sum(attempt.failed for attempt in tally.attempts())):
         attempts = count(tally.recorded, "attempt")
         message = f"{errors:,} of {attempts} ended in an error; unless graded, they are left out."
         tally.report("errors-left-out", "warning", message)
@@ -66,8 +68,8 @@ def caution_about_run(tally: Tally) -> None:
         replies = count(tally.recorded, "reply", "replies")
         message = f"{cut:,} of {replies} ended at a length cap, and were graded like any other."
         tally.report("cut-replies", "warning", message)
-    if tally.retries:
-        message = f"{count(tally.retries, 'failed call')} had a retry, which counts instead."
+    if tally.retried:
+        message = f"{count(len(tally.retried), 'failed call')} had a retry, which counts instead."
         tally.report("retried-calls", "warning", message)
     varied = (item.id for item in tally.items() if len({one.question for one in item.attempts}) > 1)
     if tally.repeated and (item := next(varied, None)):

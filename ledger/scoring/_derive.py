@@ -52,6 +52,10 @@ class ParserArgs(msgspec.Struct, forbid_unknown_fields=True):
     abstentions: list[str] = []
 
 
+class MatcherArgs(msgspec.Struct, forbid_unknown_fields=True):
+    any_of: bool = False
+
+
 class GradeArgs(msgspec.Struct, forbid_unknown_fields=True):
     meanings: dict[str, Literal["correct", "wrong", "abstained", "ungraded"]]
 
@@ -69,6 +73,28 @@ def grade_key(value: Any) -> str:
 
 def deriver_for(scorer: Scorer) -> Deriver:
     """Raises NotRecomputableError if the scorer names a rule that is not known here."""
+    default = _default_deriver(scorer)
+    if not scorer.shapes and scorer.errors == "left-out":
+        return default
+    by_shape = {
+        shape: _own_rules(scorer.name, own.parser, own.matcher)
+        for shape, own in scorer.shapes.items()
+    }
+
+    def derive(
+        prompt: Prompt, response: Response, judge: str | None, grades: Sequence[Grade]
+    ) -> Derived:
+        derived = by_shape.get(prompt.tags.get("shape", ""), default)(
+            prompt, response, judge, grades
+        )
+        if derived.result.outcome == "error" and scorer.errors != "left-out":
+            derived.result = Result(scorer.errors, notes=("errors-counted",))
+        return derived
+
+    return derive
+
+
+def _default_deriver(scorer: Scorer) -> Deriver:
     matcher = (scorer.matcher.name, scorer.matcher.version)
     if scorer.parser:
         return _own_rules(scorer.name, scorer.parser, scorer.matcher)
@@ -98,14 +124,17 @@ def _reply(response: Response, expected: Any = None) -> Reply:
 def _own_rules(name: str, parser_rule: Rule, matcher_rule: Rule) -> Deriver:
     parser = PARSERS.get((parser_rule.name, parser_rule.version))
     matcher = MATCHERS.get((matcher_rule.name, matcher_rule.version))
-    if not parser or not matcher or matcher_rule.args:
+    if not parser or not matcher:
         raise _unknown(matcher_rule if parser else parser_rule)
     abstentions = frozenset(map(normalise, _arguments(parser_rule, ParserArgs).abstentions))
+
+    any_of = _arguments(matcher_rule, MatcherArgs).any_of
 
     def outcome_of(found: Found, expected: Any) -> Outcome:
         if found.status in ("unparsed", "truncated"):
             return found.status
-        if is_answerable(expected) and matcher(found, expected):
+        alternatives = expected if any_of and isinstance(expected, list) else (expected,)
+        if is_answerable(expected) and any(matcher(found, one) for one in alternatives):
             return "correct"
         if found.status == "abstained":
             return "abstained"

@@ -13,7 +13,7 @@ def as_text(value: Any) -> str:
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
-def _structure(value: Any) -> Any:
+def structure(value: Any) -> Any:
     """An object or list, whether it came as one or, as in a CSV cell, as its JSON text."""
     if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
         try:
@@ -55,9 +55,7 @@ def _equal_leaves(answer: Any, expected: Any) -> bool:
 
 
 def _normalised(found: Found, expected: Any) -> bool:
-    if (wanted := _structure(expected)) is not None and (
-        given := _structure(found.raw)
-    ) is not None:
+    if (wanted := structure(expected)) is not None and (given := structure(found.raw)) is not None:
         return _same_structure(given, wanted, _alike_leaves)
     if isinstance(found.raw, str):
         return _alike(found.raw, found.value, as_text(expected))
@@ -65,8 +63,8 @@ def _normalised(found: Found, expected: Any) -> bool:
 
 
 def _exact(found: Found, expected: Any) -> bool:
-    if (wanted := _structure(expected)) is not None:
-        return _same_structure(_structure(found.raw), wanted, _equal_leaves)
+    if (wanted := structure(expected)) is not None:
+        return _same_structure(structure(found.raw), wanted, _equal_leaves)
     return bool(found.raw == as_text(expected).strip())
 
 

@@ -9,6 +9,8 @@ from ledger.chain._bodies import OUTCOMES, Outcome
 from ledger.scoring._tally import PlannedItem
 
 UNTAGGED = "(none)"
+# Names the variants of one question. Its values are too many and too small to be slices.
+GROUP_TAG = "group"
 
 
 class Rate(NamedTuple):
@@ -68,6 +70,8 @@ def profiles(items: Iterable[PlannedItem], scorer: int) -> dict[str | None, Prof
     for tags, profile in by_tags.items():
         whole.update(profile)
         for name, value in tags:
+            if name == GROUP_TAG:
+                continue
             sliced.setdefault(name, {}).setdefault(value, Counter()).update(profile)
     result: dict[str | None, Profile] = {None: whole}
     for name in sorted(sliced, key=lambda name: (name != "shape", name)):
@@ -87,6 +91,16 @@ def outcome_counts(profile: Profile) -> dict[str, int]:
         for outcome in pattern.outcomes:
             counts[outcome] += items
     return {outcome: counts[outcome] for outcome in OUTCOMES}
+
+
+def simpleqa_f_score(profile: Profile) -> float | None:
+    """The harmonic mean of the share correct and the share correct of those attempted.
+
+    It merges what the three rates keep apart, and exists only to check others' figures.
+    """
+    counts = outcome_counts(profile)
+    weight = 2 * (counts["correct"] + counts["wrong"]) + counts["abstained"]
+    return 2 * counts["correct"] / weight if weight else None
 
 
 def measure(rate: Rate, profile: Profile) -> Measured:

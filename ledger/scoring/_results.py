@@ -4,8 +4,6 @@ from typing import Literal
 
 import msgspec
 
-from ledger._problems import Report
-
 Status = Literal["match", "mismatch", "incomplete", "unreported", "not-recomputable"]
 
 
@@ -32,6 +30,8 @@ class Score(msgspec.Struct, kw_only=True):
     bounds: tuple[float, float] | None = None
     # Where grades were edited after scoring: what the replies alone give.
     unedited: float | None = None
+    # The correction that has taken the place of this score.
+    superseded_by: str | None = None
 
 
 class Counts(msgspec.Struct):
@@ -54,8 +54,6 @@ class RunSummary(msgspec.Struct, kw_only=True):
     input_tokens: int | None
     output_tokens: int | None
     counts: list[Counts]
-
-
-class ScoreReport(Report, kw_only=True):
-    scores: list[Score] = []
-    runs: list[RunSummary] = []
+    # A correction is a run of its own, over the responses of the one that it `corrects`.
+    corrects: str | None = None
+    superseded_by: str | None = None

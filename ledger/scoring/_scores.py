@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from ledger._problems import count, excerpt
@@ -11,7 +11,14 @@ from ledger.chain._json import restored
 from ledger.scoring._calls import NOT_RECOMPUTABLE
 from ledger.scoring._cautions import caution_about_run, caution_about_scorer
 from ledger.scoring._patterns import NotRecomputableError
-from ledger.scoring._rates import RATES, Profile, measure, outcome_counts, profiles
+from ledger.scoring._rates import (
+    RATES,
+    Profile,
+    measure,
+    outcome_counts,
+    profiles,
+    simpleqa_f_score,
+)
 from ledger.scoring._results import Counts, RunSummary, Score
 from ledger.scoring._statistics import wilson
 from ledger.scoring._tally import Tally
@@ -20,10 +27,15 @@ from ledger.scoring.inspect_ai._scorers import as_number
 
 _TOLERANCE = 1e-9
 _MAX_CLAIMED_SLICES = 1000
+F_SCORE = "simpleqa_f_score"
+OWN_METRICS = (*RATES, F_SCORE)
 
 
-def closing_record(tally: Tally, claims: list[Claim] | None = None) -> Close:
-    """The counts of a finished run, with `claims` or else with the rates that it gives."""
+def closing_record(
+    tally: Tally, claims: Sequence[Claim] = (), seconds: float | None = None
+) -> Close:
+    """The counts of a finished run, with `claims` and, under our own rules, its other rates."""
+    claimed = {(claim.metric, claim.slice) for claim in claims}
     counts, rates = {}, []
     for index, scorer in enumerate(tally.run.scorers):
         sliced = profiles(tally.items(), index)
@@ -33,8 +45,9 @@ def closing_record(tally: Tally, claims: list[Claim] | None = None) -> Close:
             Claim(metric, scorer.name, Rule(metric, 1), measure(rate, profile).value, name)
             for name, profile in list(sliced.items())[:_MAX_CLAIMED_SLICES]
             for metric, rate in RATES.items()
+            if (metric, name) not in claimed and not scorer.matcher.name.startswith("inspect.")
         ]
-    return Close("finished", counts=counts, scores=rates if claims is None else claims)
+    return Close("finished", counts=counts, scores=[*claims, *rates], seconds=seconds)
 
 
 def score_run(
@@ -192,9 +205,10 @@ class _ScorerScores:
         score = _blank_score(self.tally, claim)
         score.basis = "grades" if self.from_grades else "responses"
         rule = claim.rule
-        doubt = None
+        doubt, tolerance = None, _TOLERANCE
         try:
-            if (rule.version, rule.args, rule.name) == (1, {}, claim.metric) and rule.name in RATES:
+            if (rule.version, rule.name) == (1, claim.metric) and rule.name in OWN_METRICS:
+                tolerance = _tolerance(rule)
                 self._fill_rate(score, self.sliced.get(claim.slice, Counter()))
             elif (
                 self.harness
@@ -214,10 +228,16 @@ class _ScorerScores:
         elif not self.complete:
             score.status = "incomplete"
         elif claimed:
-            self._compare(score, restored(claim.value), doubt)
+            self._compare(score, restored(claim.value), doubt, tolerance)
         return score
 
     def _fill_rate(self, score: Score, profile: Profile) -> None:
+        if score.metric == F_SCORE:
+            counts = outcome_counts(profile)
+            score.value = simpleqa_f_score(profile)
+            score.n = counts["correct"] + counts["wrong"] + counts["abstained"]
+            score.left_out = sum(counts.values()) - score.n
+            return
         measured = measure(RATES[score.metric], profile)
         score.value, score.k, score.n = measured.value, measured.k, measured.n
         score.left_out, score.bounds = measured.left_out, measured.bounds
@@ -249,7 +269,7 @@ class _ScorerScores:
             low, high = (_metrics.compute(rule, self._values("value", x)).value for x in (0.0, 1.0))
             score.bounds = None if low is None or high is None else (low, high)
 
-    def _compare(self, score: Score, claimed: Any, doubt: str | None) -> None:
+    def _compare(self, score: Score, claimed: Any, doubt: str | None, tolerance: float) -> None:
         value, reported = score.value, score.reported
         if self.harness and (claimed is None or claimed != claimed):
             if value is not None:
@@ -259,7 +279,7 @@ class _ScorerScores:
         if value is None or reported is None:
             agrees = value is None and claimed is None
         else:
-            agrees = math.isclose(value, reported, rel_tol=_TOLERANCE, abs_tol=_TOLERANCE)
+            agrees = math.isclose(value, reported, rel_tol=_TOLERANCE, abs_tol=tolerance)
             agrees = agrees or self._is_rounded_percentage(score, value, reported)
         if agrees:
             score.status = "match"
@@ -307,6 +327,16 @@ class _ScorerScores:
             f"Scorer {self.scorer.name}: {share} rest on stored grades, not on replies; {why}.",
             advice=None if accept_grades else "If you trust those grades, add --accept-grades.",
         )
+
+
+def _tolerance(rule: Rule) -> float:
+    """A published figure is compared at the precision in which it is written."""
+    decimals = rule.args.get("decimals")
+    if not rule.args:
+        return _TOLERANCE
+    if len(rule.args) > 1 or type(decimals) is not int or not 2 <= decimals <= 20:
+        raise NotRecomputableError(f"the arguments of {rule.name} are not known")
+    return float(0.5 * 10.0**-decimals + _TOLERANCE)
 
 
 def _is_scored(value: Any) -> bool:

@@ -1,11 +1,14 @@
 """Hold a run's attempts to its plan: the first successful response counts, and no other."""
 
+import copy
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+import msgspec
+
 from ledger._problems import Problem, Severity, count, excerpt
-from ledger.chain._bodies import Group, Plan, Prompt, Run
+from ledger.chain._bodies import Group, Plan, Prompt, Run, Scorer
 from ledger.scoring._calls import Attempt, name_attempt, question_of
 from ledger.scoring._text import is_answerable
 
@@ -47,7 +50,9 @@ class Tally:
 
     def __init__(self, label: str, seq: int | None, run: Run, findings: Findings) -> None:
         self.label, self.seq, self.run, self.findings = label, seq, run, findings
-        self.planned = self.calls = self.unanswered_calls = self.retries = 0
+        self.planned = self.calls = self.unanswered_calls = 0
+        # Failed calls whose place a later call took.
+        self.retried: list[Attempt] = []
         self.input_tokens: int | None = None
         self.output_tokens: int | None = None
         self.served_by: Counter[str] = Counter()
@@ -109,7 +114,7 @@ class Tally:
             )
             self._refuse(later.item, later.repeat, "second-response", cause, later.response)
         else:
-            self.retries += 1
+            self.retried.append(earlier)
             self._check_retry(earlier, later.question, later.response)
 
     def add_unanswered(self, prompt: Prompt, seq: int) -> None:
@@ -120,6 +125,25 @@ class Tally:
         )
         if planned and (known := self._attempts.get(prompt.repeat, {}).get(prompt.item)):
             self._check_retry(known, question_of(prompt), seq)
+
+    def variant(self, index: int, scorer: Scorer) -> "Tally":
+        """This run under another scorer, from the attempts that a hook left in each `detail`."""
+
+        def rescored(attempt: Attempt) -> Attempt:
+            place = {
+                name: getattr(attempt, name)
+                for name in ("run", "first", "response", "last", "tags")
+            }
+            other: Attempt = msgspec.structs.replace(attempt.detail[index], **place)
+            return other
+
+        tally = copy.copy(self)
+        tally.run = msgspec.structs.replace(self.run, scorers=[scorer], notices=[])
+        tally._attempts = {
+            repeat: {item: rescored(attempt) for item, attempt in attempts.items()}
+            for repeat, attempts in self._attempts.items()
+        }
+        return tally
 
     def is_settled(self, item: str, repeat: int) -> bool:
         known = self._attempts.get(repeat, {}).get(item)

@@ -1,0 +1,143 @@
+"""An escalation policy: when a model's answer goes out, and when it goes to a person instead."""
+
+import json
+import math
+import tomllib
+from collections.abc import Mapping
+from typing import Any, Literal, Self
+
+import msgspec
+
+from ledger._problems import LedgerError, excerpt
+from ledger.analysis._hand_off import HandOff
+from ledger.chain._bodies import Response
+from ledger.scoring._derive import is_cut
+from ledger.scoring._parsers import PARSERS, Reply, parse, without_reasoning
+
+DEFAULT_TIER = "default"
+_NO_ANSWER = {
+    "abstained": "the model said that it cannot answer",
+    "unparsed": "no answer could be read from the model's reply",
+    "truncated": "the model's reply was cut off",
+}
+
+
+class Answer(msgspec.Struct, frozen=True):
+    value: Any
+    confidence: float | None
+
+
+class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """An answer goes out only if no rule applies and its confidence meets its tier's threshold."""
+
+    signal: Literal["stated", "tokens", "judge"] = "stated"
+    # The tag whose values name the risk tiers. Other items are in the tier "default".
+    tier_tag: str | None = None
+    handled_by: str = "a person"
+    # When the end user will hear back, such as "one working day".
+    within: str | None = None
+    # From a tag to the values on which to escalate whatever the model says.
+    always_escalate: dict[str, list[str] | str] = {}
+    # From 0, which needs no confidence at all, to 1; inf never answers.
+    thresholds: dict[str, float] = {}
+
+    def __post_init__(self) -> None:
+        for tier, threshold in self.thresholds.items():
+            if not (0 <= threshold <= 1 or threshold == math.inf):
+                raise ValueError(f"the threshold of {tier} must be from 0 to 1, or inf")
+        if self.tier_tag is None and self.thresholds.keys() - {DEFAULT_TIER}:
+            raise ValueError(f"without tier_tag, the only threshold is {DEFAULT_TIER}")
+
+    @classmethod
+    def from_toml(cls, text: str) -> Self:
+        try:
+            return msgspec.convert(tomllib.loads(text.removeprefix("\ufeff")), cls)
+        except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+            raise LedgerError("bad-policy", f"The policy cannot be read: {error}.") from None
+
+    def to_toml(self) -> str:
+        def quoted(value: Any) -> str:
+            return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
+
+        settings = {
+            name: getattr(self, name) for name in ("signal", "tier_tag", "handled_by", "within")
+        }
+        lines = [
+            f"{name} = {quoted(value)}" for name, value in settings.items() if value is not None
+        ]
+        lines += ["", "[always_escalate]"]
+        lines += [
+            f"{quoted(tag)} = {quoted(values)}" for tag, values in self.always_escalate.items()
+        ]
+        lines += ["", "[thresholds]"]
+        lines += [f"{quoted(tier)} = {float(value)!r}" for tier, value in self.thresholds.items()]
+        return "\n".join(lines) + "\n"
+
+    def decide(
+        self,
+        query: Any,
+        reply: str | None,
+        *,
+        confidence: float | None = None,
+        tags: Mapping[str, str] | None = None,
+        context: Any = None,
+        finish_reason: str | None = None,
+    ) -> Answer | HandOff:
+        """The answer in the model's `reply`, or the hand-off to make instead.
+
+        `confidence` is the policy's signal; a stated one is also read from a JSON reply.
+        """
+        cut = is_cut(Response(reply, finish_reason=finish_reason))
+        found = parse(
+            PARSERS["auto", 1], Reply(without_reasoning(reply or ""), cut, False), frozenset()
+        )
+        if confidence is None and self.signal == "stated":
+            confidence = found.confidence
+        if reason := self._reason(found.status, confidence, tags or {}):
+            return self._hand_off(
+                query, reply if found.status != "abstained" else None, context, reason
+            )
+        return Answer(found.raw, confidence)
+
+    def _tier(self, tags: Mapping[str, str]) -> str:
+        return _folded(tags.get(self.tier_tag or "", DEFAULT_TIER))
+
+    def _rule(self, tags: Mapping[str, str]) -> str | None:
+        given = {_folded(tag): _folded(value) for tag, value in tags.items()}
+        for tag, values in self.always_escalate.items():
+            for value in [values] if isinstance(values, str) else values:
+                if given.get(_folded(tag)) == _folded(value):
+                    return f"{tag}={value} always goes to {self.handled_by}"
+        return None
+
+    def _reason(self, status: str, confidence: float | None, tags: Mapping[str, str]) -> str | None:
+        """Why to escalate, if at all. Whatever is unknown is a reason."""
+        if reason := self._rule(tags) or _NO_ANSWER.get(status):
+            return reason
+        tier = self._tier(tags)
+        threshold = {_folded(name): value for name, value in self.thresholds.items()}.get(tier)
+        if threshold is None or threshold == math.inf:
+            return f"the policy lets no answer out in the tier {excerpt(tier)}"
+        if threshold == 0:
+            return None
+        if confidence is None or not 0 <= confidence <= 1:
+            return "the answer has no usable confidence"
+        if confidence < threshold:
+            needed = f"the {threshold:.6g} of the tier {excerpt(tier)}"
+            return f"the confidence {confidence:.6g} is below {needed}"
+        return None
+
+    def _hand_off(self, query: Any, work: str | None, context: Any, reason: str) -> HandOff:
+        when = f" within {self.within}" if self.within else ""
+        message = f"I can't answer this reliably, so I have passed it to {self.handled_by}."
+        return HandOff(
+            query=query,
+            context=context,
+            reason=reason,
+            partial_work=work if work and work.strip() else None,
+            message=f"{message} You will hear back{when}.",
+        )
+
+
+def _folded(text: object) -> str:
+    return str(text).strip().casefold()

@@ -1,0 +1,126 @@
+"""Verify a ledger and score its runs, with the corrections that were made to them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import msgspec
+
+from ledger._parallel import Progress, no_progress
+from ledger._problems import LedgerError, Problem, Report
+from ledger.analysis._rescore import Variants
+from ledger.analysis._runs import ScoredRun
+from ledger.audit._reader import RunReader
+from ledger.chain._bodies import Close, Scorer
+from ledger.chain._checkpoint import Checkpoint
+from ledger.chain._home import KeySource
+from ledger.chain._judge import Verification
+from ledger.chain._store import PathLike
+from ledger.chain._verify import verify_and_read
+from ledger.scoring._calls import Hook
+from ledger.scoring._scores import score_run
+from ledger.scoring._tally import Findings, Tally
+
+
+@dataclass
+class Loaded:
+    """`runs` is empty unless the ledger verified."""
+
+    verification: Verification
+    reader: RunReader
+    problems: list[Problem]
+    runs: list[ScoredRun] = field(default_factory=list)
+
+    @property
+    def verified(self) -> bool:
+        unknown = any(problem.code == "unknown-format" for problem in self.problems)
+        return self.verification.exit_code != 1 and not unknown
+
+    def report_into(self, report: Report) -> None:
+        """Call it last: analyses may add findings of their own."""
+        found = self.reader.problems() if self.verified else []
+        report.problems = [*self.problems, *found, *report.problems]
+        report.not_checked = (
+            ["that the expected answers are right", *self.verification.not_checked]
+            if self.verified
+            else ["any score, since the ledger did not verify"]
+        )
+
+
+@dataclass(frozen=True)
+class Loader:
+    ledger: PathLike | None
+    key: KeySource | None
+    since: PathLike | Sequence[PathLike] = ()
+    accept_grades: bool = False
+    jobs: int = 1
+    progress: Progress = no_progress
+
+    def _read(
+        self, hook: Hook | None, head: Checkpoint | None = None
+    ) -> tuple[Verification, RunReader]:
+        reader = RunReader(self.accept_grades, hook)
+        options = (True, self.jobs, self.progress, reader)
+        return verify_and_read(self.ledger, self.key, self.since, *options, head), reader
+
+    def load(self, hook: Hook | None = None) -> Loaded:
+        verification, reader = self._read(hook)
+        # What is not understood is harmless to the chain, but it might bear on the scores.
+        problems = [
+            msgspec.structs.replace(one, severity="unchecked")
+            if one.code == "unknown-kind"
+            else one
+            for one in verification.problems
+        ]
+        loaded = Loaded(verification, reader, problems)
+        if loaded.verified:
+            loaded.runs = reader.finish()
+            if reader.corrections:
+                self._apply_corrections(loaded, hook)
+        return loaded
+
+    def under(
+        self, loaded: Loaded, scorers: Mapping[int, Sequence[Scorer]], hook: Hook | None = None
+    ) -> dict[int, list[Tally]]:
+        """Each run's responses scored by each of its given scorers, in a second verified pass."""
+        verification, reader = self._read(Variants(scorers, hook), loaded.reader.head)
+        again = (
+            {run.tally.seq: run.tally for run in reader.finish()}
+            if verification.exit_code != 1
+            else {}
+        )
+        first = {run.tally.seq: run.tally for run in loaded.runs}
+        if any(seq not in again or again[seq].calls != first[seq].calls for seq in scorers):
+            raise LedgerError("ledger-changed", "The ledger changed while it was read. Try again.")
+        return {
+            seq: [again[seq].variant(index, scorer) for index, scorer in enumerate(own)]
+            for seq, own in scorers.items()
+        }
+
+    def _apply_corrections(self, loaded: Loaded, hook: Hook | None) -> None:
+        corrections = loaded.reader.corrections
+        scorers = {run: [one.scorer for _, one in own] for run, own in corrections.items()}
+        variants = self.under(loaded, scorers, hook)
+        by_seq = {run.tally.seq: run for run in loaded.runs}
+        for original, own in corrections.items():
+            current = by_seq[original]
+            for (seq, correction), tally in zip(own, variants[original], strict=True):
+                close = Close("finished", counts=correction.counts, scores=correction.scores)
+                corrected = scored_as(tally, seq, close, loaded.reader.findings, self.accept_grades)
+                corrected.seconds = current.seconds
+                corrected.summary.corrects = str(original)
+                corrected.summary.reason = correction.reason
+                current.summary.superseded_by = corrected.label
+                for score in current.scores:
+                    score.superseded_by = corrected.label
+                message = (
+                    f"Run {current.label} was rescored as run {seq}. Reason: {correction.reason}"
+                )
+                tally.report("corrected-run", "warning", message)
+                loaded.runs.append(current := corrected)
+
+
+def scored_as(
+    tally: Tally, seq: int, close: Close, findings: Findings, accept_grades: bool
+) -> ScoredRun:
+    tally.label, tally.seq, tally.findings = str(seq), seq, findings
+    return ScoredRun(tally, *score_run(tally, close, seq, accept_grades), last_record=seq)

@@ -1,0 +1,39 @@
+"""Rates and amounts as text."""
+
+from ledger._problems import count
+from ledger.analysis._runs import Estimate
+from ledger.scoring._results import Score
+
+RATE_NAMES = {
+    "task_score": "task score",
+    "false_confidence_rate": "false confidence",
+    "over_escalation_rate": "over-escalation",
+}
+
+
+def percent(value: float) -> str:
+    """Never rounds to 0 or 100 what is neither."""
+    text = f"{value * 100:.1f}"
+    if text == "0.0" and value > 0:
+        return "<0.1"
+    return ">99.9" if text == "100.0" and value < 1 else text
+
+
+def rate_cell(rate: Score | Estimate | None) -> str:
+    if rate is None or rate.value is None or rate.low is None or rate.high is None:
+        return "not measured"
+    fraction = f"{round(rate.k or 0, 2):.15g}/{rate.n}"
+    return f"{percent(rate.value)}% {fraction} [{percent(rate.low)}, {percent(rate.high)}]"
+
+
+def bounds_note(rate: Score | Estimate) -> str | None:
+    if not rate.bounds:
+        return None
+    low, high = map(percent, rate.bounds)
+    return f"{count(rate.left_out, 'attempt')} left out; counted in, {low}% to {high}%"
+
+
+def amount(value: float | None, absent: str = "unknown") -> str:
+    if value is None:
+        return absent
+    return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

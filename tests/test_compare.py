@@ -1,0 +1,213 @@
+"""Comparing runs, and rescoring them."""
+
+import pytest
+from support import (
+    ITEMS,
+    ROOT,
+    cli,
+    codes,
+    fits_a_terminal,
+    imported,
+    read_records,
+    recompute,
+    record_run,
+    rewrite,
+    row,
+    snapshot,
+)
+
+import ledger
+
+
+def answers(model, replies, **columns):
+    return [row(reply, "1", id=n, model=model, **columns) for n, reply in enumerate(replies)]
+
+
+def test_the_paired_difference_and_the_items_that_flipped(book):
+    results = imported(
+        book, answers("a", "1" * 20 + "2" * 20) + answers("b", "2" + "1" * 31 + "2" * 8)
+    )
+    (pair,) = results.compare().comparisons
+    found = pair.differences[0]
+    assert (found.metric, found.value, found.n, found.up, found.down) == (
+        "task_score",
+        11 / 40,
+        40,
+        12,
+        1,
+    )
+    assert found.p == pytest.approx(28 / 8192) and found.p_adjusted == pytest.approx(2 * found.p)
+    assert (
+        found.separated
+        and 0 < found.low < found.value < found.high
+        and 0.2 < found.detectable < 0.3
+    )
+    assert [(flip.item, flip.first, flip.second) for flip in pair.flips[:1]] == [
+        ("0", ["correct"], ["wrong"])
+    ]
+    assert "They differ in task score" in fits_a_terminal("compare", "a", "b")
+
+
+def test_replies_cut_by_a_cap_are_parse_flips_and_not_changed_answers(book):
+    whole = answers("m", ["Answer: 1"] * 195 + ["Answer: 2"] * 5)
+    cut = [
+        one | {"response": "Answ", "finish_reason": "length"} if one["id"] % 49 == 0 else one
+        for one in whole
+    ]
+    imported(book, whole, "first.csv")
+    report = imported(book, cut, "second.csv").compare()
+    for found in (*report.comparisons, *report.agreements):
+        assert (found.parse_flips, found.changed_answers, found.error_flips) == (5, 0, 0)
+    (agreement,) = report.agreements
+    assert (agreement.agreement.k, agreement.agreement.n, agreement.answer_agreement.value) == (
+        195,
+        200,
+        1,
+    )
+    assert "0 changed answers, 5 parse flips" in fits_a_terminal("compare")
+
+
+def test_no_order_is_claimed_from_agreements_whose_intervals_overlap(book):
+    rows = []
+    for model, same in zip("abcd", (199, 195, 195, 194), strict=True):
+        rows += answers(model, "2" * 200, repeat=1) + answers(
+            model, "2" * same + "3" * (200 - same), repeat=2
+        )
+    found = imported(book, rows).compare().agreements
+    assert [one.agreement.k for one in found] == [199, 195, 195, 194]
+    assert [len(one.not_separated_from) for one in found] == [3] * 4 and found[
+        3
+    ].changed_answers == 6
+
+
+def test_an_id_with_other_content_is_not_paired(book):
+    other = answers("b", "1111")
+    other[3]["prompt"] = "Another question"
+    report = imported(book, answers("a", "11112") + other).compare()
+    assert report.comparisons[0].paired_items == 3 and codes(report) == [
+        "prompts-differ",
+        "items-differ",
+    ]
+
+
+def test_row_numbers_never_pair(book):
+    report = imported(book, [row(m, "a", model=m) for m in "aabb"]).compare()
+    found = report.comparisons[0].differences[0]
+    assert (report.exit_code, codes(report), found.n, found.p, found.value) == (
+        3,
+        ["not-paired"],
+        0,
+        None,
+        -1,
+    )
+
+
+def test_differing_settings_and_rules_raise_warnings(book):
+    record_run(book, ITEMS, "abc", settings={"temperature": 0})
+    record_run(book, ITEMS, "abc", model="n", matcher="exact")
+    report = ledger.Results(book).compare()
+    assert codes(report) == ["settings-differ", "rules-differ"]
+    assert "temperature is 0 against its default" in report.problems[0].message
+
+
+def test_one_run_without_repeats_or_an_unknown_run(filled):
+    assert (cli("compare").returncode, cli("compare", "m", "nobody").returncode) == (3, 2)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["compare"],
+        ["failures"],
+        ["resources"],
+        ["calibration"],
+        ["rescore", "--errors", "wrong"],
+        ["policy", "fit", "--target", "0.1"],
+    ],
+)
+def test_nothing_is_analysed_in_a_ledger_that_fails(filled, command):
+    records = read_records(filled)
+    records[10]["body"]["outcome"] = "correct"
+    rewrite(filled, records)
+    text = fits_a_terminal(*command, "--key", filled.verifier_key, status=1)
+    assert text.startswith("FAILED [verdict-mismatch]")
+
+
+@pytest.fixture
+def wordy(book):
+    return imported(book, answers("terse", "1112") + answers("wordy", ["It is 1"] * 3 + ["So 1."]))
+
+
+def test_rescoring_shows_what_changes_and_writes_nothing(book, wordy):
+    before = snapshot(book.path)
+    report = wordy.rescore(parser="last-number")
+    assert [one.changes for one in report.rescored] == [{}, {"wrong -> correct": 4}]
+    (order,) = [one for one in report.orders if one.metric == "task_score"]
+    assert (order.before, order.after, order.survives) == (
+        [["terse"], ["wordy"]],
+        [["wordy"], ["terse"]],
+        False,
+    )
+    assert "CHANGES from terse > wordy to wordy > terse" in " ".join(
+        fits_a_terminal("rescore", "--parser", "last-number").split()
+    )
+    assert snapshot(book.path) == before
+
+
+def task_scores(book):
+    return [
+        (one.model, one.value, one.status, bool(one.superseded_by))
+        for one in recompute(book).scores
+        if one.metric == "task_score"
+    ]
+
+
+def test_a_correction_counts_and_the_original_stays_beside_it(book, wordy):
+    assert cli("rescore", "wordy", "--parser", "last-number", "--append").returncode == 2
+    wordy.rescore("wordy", parser="last-number", append_reason="replies are prose")
+    assert task_scores(book)[1:] == [("wordy", 0, "match", True), ("wordy", 1, "match", False)]
+    assert "replies are prose" in fits_a_terminal("recompute-scores")
+    assert (
+        wordy.failures("wordy").failures == []
+        and wordy.compare().comparisons[0].changed_answers == 1
+    )
+    assert (
+        wordy.rescore("wordy", parser="last-number", append_reason="again").rescored[0].correction
+        is None
+    )
+    wordy.rescore("wordy", parser="whole", append_reason="on second thoughts")
+    assert [(value, old) for _, value, _, old in task_scores(book)[1:]] == [
+        (0, True),
+        (1, True),
+        (0, False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        (lambda body: body["scores"][0].update(value=0.9), "score-mismatch"),
+        (lambda body: body["scorer"]["parser"].update(name="whole"), "count-mismatch"),
+        (lambda body: body.update(supersedes=1), "bad-correction"),
+        (lambda body: body.update(reason=" "), "bad-correction"),
+    ],
+)
+def test_a_correction_is_recomputed_too(book, wordy, change, code):
+    wordy.rescore("wordy", parser="last-number", append_reason="why")
+    records = read_records(book)
+    change(records[-1]["body"])
+    rewrite(book, records)
+    assert code in codes(recompute(book), "error")
+
+
+def test_the_error_rule(book):
+    results = imported(book, [row("1", "1"), row("", "1", error="down")])
+    (found,) = results.rescore(errors="wrong").rescored
+    assert (found.before["task_score"].value, found.after["task_score"].value) == (1, 0.5)
+
+
+def test_an_inspect_run_gets_the_three_rates_by_rescoring(book):
+    ledger.import_logs(book, ROOT / "audits/inspect-smollm2/logs/many-scorers.eval")
+    ledger.Results(book, jobs=2).rescore(parser="auto", append_reason="our own rules")
+    report = recompute(book)
+    assert report.ok and report.rankings[0].standings[0].false_confidence_rate.n > 0
