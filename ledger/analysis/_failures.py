@@ -9,7 +9,7 @@ import msgspec
 
 from ledger._problems import Report
 from ledger.analysis._evidence import behaviour_named
-from ledger.analysis._runs import ScoredRun
+from ledger.analysis._runs import ScoredRun, as_recorded
 from ledger.chain._bodies import Prompt, Response, Run
 from ledger.scoring._calls import Call
 from ledger.scoring._derive import Derived
@@ -148,7 +148,7 @@ def collect(
 ) -> None:
     for run in runs:
         counts: Counter[str] = Counter()
-        for planned in run.tally.items():
+        for planned in sorted(run.tally.items(), key=as_recorded):
             failures = []
             for attempt in planned.attempts:
                 if isinstance(attempt.detail, Failure):

@@ -104,6 +104,11 @@ def boards(runs: Sequence[ScoredRun]) -> list[list[ScoredRun]]:
     return list(grouped.values())
 
 
+def as_recorded(item: PlannedItem) -> float:
+    """A sort key, since a plan lists items by their tags."""
+    return item.attempts[0].first if item.attempts else math.inf
+
+
 def pairing_key(item: PlannedItem) -> tuple[str, bytes] | None:
     """Items pair only if both their id and their content are the same."""
     return (item.id, min(one.question for one in item.attempts)) if item.attempts else None
@@ -112,7 +117,11 @@ def pairing_key(item: PlannedItem) -> tuple[str, bytes] | None:
 def keyed_items(run: ScoredRun) -> dict[tuple[str, bytes], PlannedItem]:
     if run.tally.run.row_ids:
         return {}
-    return {key: item for item in run.tally.items() if (key := pairing_key(item))}
+    return {
+        key: item
+        for item in sorted(run.tally.items(), key=as_recorded)
+        if (key := pairing_key(item))
+    }
 
 
 def item_value(rate: Rate, item: PlannedItem) -> float | None:

@@ -63,5 +63,5 @@ def question(command: Callable[..., None]) -> Callable[..., None]:
 
 def _with_findings(report: Report, lines: list[str]) -> list[str]:
     problems = problem_lines(report.problems, name_runs=True)
-    success = "from records whose hashes, signed checkpoint and verdicts were checked"
+    success = "from verified records and recomputed verdicts"
     return [*lines, *problems, *[""] * bool(problems), *closing_lines(report, success)]

@@ -25,7 +25,7 @@ def failure_lines(report: FailureReport, limit: int, full: bool) -> list[str]:
         lines += wrap(f"Run {run.run} ({run.model}): {total} did not succeed")
         lines += [*table([[name, f"{number:,}"] for name, number in failed.items()]), ""]
     shown = report.failures[:limit]
-    if full:
+    if full and shown:
         lines += [line for failure in shown for line in _opened(failure)]
     elif shown:
         rows = [
@@ -40,6 +40,8 @@ def failure_lines(report: FailureReport, limit: int, full: bool) -> list[str]:
         ]
         lines += table([["run", "item", "category", "expected", "got"], *rows], "")
         lines += ["Open one with --item ID, or all with --full.", ""]
+    elif any(any(run.categories.values()) for run in report.counts) and not report.failures:
+        lines += ["None of them is among those asked for.", ""]
     more = len(report.failures) - len(shown)
     return lines + ([f"{more:,} more; raise --limit or use --json.", ""] if more else [])
 

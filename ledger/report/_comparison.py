@@ -83,7 +83,7 @@ def _pair_lines(pair: Comparison) -> list[str]:
     if pair.paired_items:
         separated = [RATE_NAMES[one.metric] for one in pair.differences if one.separated]
         verdict = (
-            f"They differ in {' and '.join(separated)}."
+            f"They differ in {', '.join(separated)}."
             if separated
             else "The data cannot separate them."
         )

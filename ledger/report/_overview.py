@@ -5,7 +5,7 @@ from ledger.analysis._evidence import EvidenceSummary
 from ledger.analysis._overview import ScoreReport
 from ledger.analysis._ranking import Floor, Ranking
 from ledger.report._numbers import RATE_NAMES, bounds_note, rate_cell
-from ledger.report._text import shorten, table, wrap
+from ledger.report._text import aligned, shorten, table, wrap
 
 _MAX_MODELS = 40
 
@@ -24,7 +24,7 @@ def _ranking_lines(ranking: Ranking) -> list[str]:
     lines = wrap(f"{'Models on' if several else 'Floors of'} {', '.join(ranking.tasks[:5])}")
     if several or len(ranking.standings[0].runs) > 1:
         rows = [
-            [shorten(one.name, 22), *(rate_cell(getattr(one, metric)) for metric in RATE_NAMES)]
+            [shorten(one.name, 60), *(rate_cell(getattr(one, metric)) for metric in RATE_NAMES)]
             for one in ranking.standings[:_MAX_MODELS]
         ]
         lines += table([["", *RATE_NAMES.values()], *rows])
@@ -40,7 +40,7 @@ def _ranking_lines(ranking: Ranking) -> list[str]:
         places = {floor.name: place for place, floor in enumerate(floors, 1)}
         shown = floors[:_MAX_MODELS]
         rows = [_floor_row(floor, places, several) for floor in shown]
-        for line, floor in zip(table(rows), shown, strict=True):
+        for line, floor in zip(aligned(rows, "  "), shown, strict=True):
             lines += [line, *_floor_notes(floor, ranking.by)]
     if not ranking.same_items:
         lines += ["", "  The models did not all get the same items."]

@@ -49,7 +49,16 @@ def _columns(text: str) -> int:
 
 
 def table(rows: Sequence[Sequence[str]], indent: str = "  ") -> list[str]:
-    """Left-aligned columns. Cells must already be safe."""
+    """Left-aligned columns of safe cells. If too wide, each first cell gets a line of its own."""
+    lines = aligned(rows, indent)
+    if max(map(_columns, lines), default=0) <= WIDTH:
+        return lines
+    rest = aligned([row[1:] for row in rows], indent + "  ")
+    pairs = zip(rows, rest, strict=True)
+    return [line for row, cells in pairs for line in (row[0] and indent + row[0], cells) if line]
+
+
+def aligned(rows: Sequence[Sequence[str]], indent: str) -> list[str]:
     widths = [max(map(_columns, column)) for column in zip(*rows, strict=True)]
     padded = (
         (cell + " " * (width - _columns(cell)) for cell, width in zip(row, widths, strict=True))
@@ -111,4 +120,4 @@ def closing_lines(report: Report, success: str) -> list[str]:
     else:
         warned = f" Read the {count(severities['warning'], 'warning')} above."
         result = f"OK: {success}.{warned if severities['warning'] else ''}"
-    return [*lines, "", result]
+    return [*lines, "", *wrap(result)]
