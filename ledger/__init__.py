@@ -27,8 +27,14 @@ if _TYPE_CHECKING:
     from ledger.importers._check import check
     from ledger.importers._import import ImportedRun, import_logs
     from ledger.importers._options import ImportOptions
-    from ledger.running._ledger import Ledger
-    from ledger.running._run import Item, Run
+    from ledger.recording._ledger import Ledger
+    from ledger.recording._run import Item, Run
+    from ledger.running._batches import collect, submit
+    from ledger.running._endpoint import Model
+    from ledger.running._job import RunOptions
+    from ledger.running._run_suite import run_suite
+    from ledger.running._status import RunReport
+    from ledger.running._suite_check import SuiteReport, check_suite
     from ledger.scoring._results import Score
 
 __all__ = [
@@ -45,6 +51,7 @@ __all__ = [
     "Item",
     "Ledger",
     "LedgerError",
+    "Model",
     "Policy",
     "PolicyReport",
     "Problem",
@@ -54,12 +61,19 @@ __all__ = [
     "ResourceReport",
     "Results",
     "Run",
+    "RunOptions",
+    "RunReport",
     "Score",
     "ScoreReport",
+    "SuiteReport",
     "Verification",
     "check",
+    "check_suite",
+    "collect",
     "import_logs",
     "recompute_scores",
+    "run_suite",
+    "submit",
     "trust",
     "verify",
 ]
@@ -86,9 +100,15 @@ _HOMES = {
     "importers._check": ("check",),
     "importers._import": ("ImportedRun", "import_logs"),
     "importers._options": ("ImportOptions",),
-    "running._ledger": ("Ledger",),
-    "running._run": ("Item", "Run"),
+    "recording._ledger": ("Ledger",),
+    "recording._run": ("Item", "Run"),
     "scoring._results": ("Score",),
+    "running._batches": ("collect", "submit"),
+    "running._endpoint": ("Model",),
+    "running._job": ("RunOptions",),
+    "running._run_suite": ("run_suite",),
+    "running._status": ("RunReport",),
+    "running._suite_check": ("SuiteReport", "check_suite"),
 }
 
 if not _TYPE_CHECKING:

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from stand_in import StandIn
 from support import ITEMS, record_run
 
 import ledger
@@ -15,7 +16,7 @@ settings.load_profile("seeded")
 def isolated(tmp_path, monkeypatch):
     """Each test has its own home and working folder, and none of the user's settings."""
     for name in list(os.environ):
-        if name.startswith("LEDGER_") and name != "LEDGER_CORPUS":
+        if name.startswith(("LEDGER_", "OPENAI_", "ANTHROPIC_")) and name != "LEDGER_CORPUS":
             monkeypatch.delenv(name)
     monkeypatch.setenv("LEDGER_HOME", str(tmp_path / "home"))
     monkeypatch.chdir(tmp_path)
@@ -31,6 +32,12 @@ def filled(book):
     """16 records: genesis, run, plan, three attempts of four, and the close."""
     record_run(book, ITEMS, ["42", "Lyon", "ESCALATE"])
     return book
+
+
+@pytest.fixture
+def provider():
+    with StandIn() as server:
+        yield server
 
 
 @pytest.fixture(scope="session")

@@ -146,3 +146,21 @@ def fits_a_terminal(*arguments, status=0):
     assert done.returncode == status, done.stdout + done.stderr
     assert max(map(len, done.stdout.split("\n"))) <= 100
     return done.stdout
+
+
+def write_suite(size=3, toml="", name="suite.toml"):
+    """Items q0, q1 and so on, whose input is their id and whose answer is 4."""
+    items = [
+        {"id": f"q{n}", "input": f"q{n}", "expected": "4", "rationale": "HIDDEN"}
+        for n in range(size)
+    ]
+    write_table(items, "items.jsonl")
+    Path(name).write_text(
+        f'items = "items.jsonl"\n{toml}\n[settings]\ntemperature = 0\nmax_tokens = 20\n'
+    )
+    return name
+
+
+def start(*arguments):
+    command = [sys.executable, "-m", "ledger", *map(str, arguments)]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)

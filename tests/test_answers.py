@@ -10,7 +10,7 @@ from support import codes, record_run, row, write_table
 
 import ledger
 from ledger.chain._bodies import Prompt, Response
-from ledger.running._rules import own_scorer
+from ledger.recording._rules import own_scorer
 from ledger.scoring._derive import deriver_for
 from ledger.scoring._parsers import PARSERS
 from ledger.scoring._text import canonical_number

@@ -79,7 +79,9 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/library.md", "docs/policies.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/library.md", "docs/policies.md", "docs/running.md"]
+)
 def test_python_examples_run(book, page):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     write_table([row("a", "a")], "results.csv")

@@ -168,9 +168,8 @@ def test_a_requirement_on_every_slice_or_on_one_run(book):
     rule = ["--require", "false_confidence_rate<0.6"]
     assert cli("recompute-scores", *rule).returncode == 0
     text = fits_a_terminal("recompute-scores", *rule, "--every-slice", status=1)
-    assert "shape=judge: it is 0.9" in text and "shape=route: it is not measured" in " ".join(
-        text.split()
-    )
+    text = " ".join(text.split())
+    assert "shape=judge: it is 0.9" in text and "shape=route: it is not measured" in text
     assert cli("recompute-scores", *rule, "--every-slice", "--run", "good").returncode == 0
     for wrong in ("bluffs<0.3", "task_score>80", "task_score=1", "task_score.upper<1"):
         assert cli("recompute-scores", "--require", wrong).returncode == 2

@@ -2,6 +2,7 @@
 
 import math
 import os
+import runpy
 import shutil
 import tempfile
 from pathlib import Path
@@ -10,6 +11,7 @@ import ledger
 from ledger.chain._record import FORMAT_VERSION
 
 ROOT = Path(__file__).parent.parent
+StandIn = runpy.run_path(str(ROOT / "tests/stand_in.py"))["StandIn"]
 FOLDER = ROOT / f"tests/frozen/v{FORMAT_VERSION}.ledger"
 ITEMS = [
     ledger.Item("number", "Cost?", "1250", shape="maths", tags={"topic": "money"}),
@@ -37,6 +39,14 @@ def freeze(scratch: Path) -> None:
                     cut = "length" if reply.endswith("12") else "stop"
                     run.record(item, reply, repeat=repeat, finish_reason=cut)
     ledger.Results(book).rescore(run.id, parser="auto", errors="wrong", append_reason="an example")
+    with StandIn() as provider:
+        model = ledger.Model("scripted", base_url=provider.url)
+        ledger.submit("evidence-flip", model, ledger.RunOptions(limit=2), ledger=book)
+        ledger.collect(ledger=book)
+        provider.reply = lambda body: "GRADE: C" if body["model"] == "judge" else "Answer: four"
+        (scratch / "items.csv").write_text("id,input,expected\na,2 + 2?,4\n")
+        (scratch / "judged.toml").write_text('items = "items.csv"\n[judge]\nmodel = "judge"\n')
+        ledger.run_suite(scratch / "judged.toml", model, ledger=book)
     book.run(model="scripted", task="abandoned", items=ITEMS).abandon("an example")
     with (FOLDER / "records/000000000000.jsonl").open("ab") as segment:
         segment.write(b'{"seq":')
@@ -47,7 +57,8 @@ def freeze(scratch: Path) -> None:
     ledger.import_logs(book, [*logs.glob("edited-score/*"), *logs.glob("model-graded-short/*")])
     FOLDER.with_suffix(".vkey").write_text(book.verifier_key + "\n")
     shutil.rmtree(FOLDER / ".cache")
-    (FOLDER / ".lock").unlink(missing_ok=True)
+    for lock in FOLDER.glob(".lock*"):
+        lock.unlink()
 
 
 if __name__ == "__main__":

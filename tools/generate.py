@@ -15,6 +15,8 @@ _OUTPUTS = {
     "check": ledger.ScoreReport,
     "verify": ledger.Verification,
     "recompute-scores": ledger.Recomputation,
+    "run": ledger.RunReport,
+    "suite-check": ledger.SuiteReport,
     "compare": ledger.ComparisonReport,
     "rescore": ledger.RescoreReport,
     "failures": ledger.FailureReport,

@@ -9,11 +9,10 @@ import msgspec
 
 from ledger._problems import Problem, Report, count, excerpt
 from ledger.analysis._runs import Estimate, ScoredRun, differences, estimate, keyed_items
-from ledger.chain._bodies import Run
 from ledger.scoring._calls import Attempt
 from ledger.scoring._rates import RATES, measure, profiles
 from ledger.scoring._statistics import holm, mcnemar, paired_interval, power_of, unpaired_interval
-from ledger.scoring._tally import PlannedItem
+from ledger.scoring._tally import PlannedItem, Tally
 
 Cause = Literal["answer", "truncated", "unparsed", "error", "grading"]
 _UNREADABLE: dict[str, Cause] = {
@@ -205,8 +204,8 @@ def _flattened(value: Any, path: str) -> Iterator[tuple[str, Any]]:
         yield path, value
 
 
-def differing_settings(first: Run, second: Run) -> list[str]:
-    left, right = (dict(_flattened(run.settings, "")) for run in (first, second))
+def differing_settings(first: Tally, second: Tally) -> list[str]:
+    left, right = (dict(_flattened(one.settings_in_effect, "")) for one in (first, second))
 
     def shown(settings: dict[str, Any], name: str) -> str:
         return excerpt(settings[name], 40) if name in settings else "its default"
@@ -214,7 +213,8 @@ def differing_settings(first: Run, second: Run) -> list[str]:
     return [
         f"{name} is {shown(left, name)} against {shown(right, name)}"
         for name in {**left, **right}
-        if left.get(name) != right.get(name) and not (first.source and name.startswith(_INCIDENTAL))
+        if left.get(name) != right.get(name)
+        and not (first.run.source and name.startswith(_INCIDENTAL))
     ]
 
 
@@ -226,7 +226,7 @@ def _cautions(
 ) -> Iterator[Problem]:
     left, right = first.tally.run, second.tally.run
     both = f"Runs {first.label} and {second.label}"
-    if settings := differing_settings(left, right):
+    if settings := differing_settings(first.tally, second.tally):
         more = f"; and {len(settings) - 5} more" if len(settings) > 5 else ""
         yield Problem("settings-differ", "warning", f"{both}: {'; '.join(settings[:5])}{more}.")
     if left.scorers[0] != right.scorers[0]:

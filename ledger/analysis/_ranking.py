@@ -131,7 +131,8 @@ def _alike(one: ScoredRun, other: ScoredRun) -> bool:
     return (
         not (left.row_ids or right.row_ids or left.model == "unknown")
         and left.scorers == right.scorers
-        and not differing_settings(left, right)
+        and left.suite == right.suite
+        and not differing_settings(one.tally, other.tally)
     )
 
 

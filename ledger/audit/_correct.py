@@ -11,9 +11,9 @@ from ledger.analysis._runs import ScoredRun
 from ledger.audit._load import Loaded
 from ledger.chain._bodies import Correction, Run, Scorer, ShapeRules
 from ledger.chain._writer import draft, transaction
-from ledger.running._ledger import Ledger
-from ledger.running._redact import Redactor, secrets_in_environment
-from ledger.running._rules import own_scorer
+from ledger.recording._ledger import Ledger
+from ledger.recording._redact import Redactor, secrets_in_environment
+from ledger.recording._rules import own_scorer
 from ledger.scoring._scores import closing_record
 
 ERROR_RULES = ("left-out", "wrong", "abstained")
@@ -50,6 +50,8 @@ class RuleChanges:
             rules = self._changed(ShapeRules(old.parser, old.matcher))
             shapes = {shape: self._changed(own) for shape, own in old.shapes.items()}
             changes |= {"parser": rules.parser, "matcher": rules.matcher, "shapes": shapes}
+            if self.matcher and old.judge and old.judge.name == "grade":
+                changes["judge"] = None  # the matcher is to decide in its place
         return msgspec.structs.replace(old, **changes)
 
     def _changed(self, old: ShapeRules) -> ShapeRules:

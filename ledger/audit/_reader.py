@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ledger._problems import Problem, count
 from ledger.analysis._runs import ScoredRun
-from ledger.chain._bodies import KINDS, Close, Correction, Plan, Run
+from ledger.chain._bodies import KINDS, Batch, Close, Correction, Plan, Run
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._record import segment_name
 from ledger.chain._verify import Digester
@@ -88,6 +88,8 @@ class RunReader:
             self._open_run(seq, body)
         elif isinstance(body, Plan) and of in self._open:
             self._open[of].add_plan(body, seq)
+        elif isinstance(body, Batch) and of in self._open:
+            pass
         elif isinstance(body, Close) and of in self._open:
             self._end_run(of, body, seq)
         elif isinstance(body, Correction) and of in self._closed:

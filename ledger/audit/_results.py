@@ -18,7 +18,7 @@ from ledger.audit._correct import RuleChanges, append_corrections
 from ledger.audit._load import Loaded, Loader, scored_as
 from ledger.chain._home import KeySource
 from ledger.chain._store import PathLike
-from ledger.running._ledger import Ledger
+from ledger.recording._ledger import Ledger
 from ledger.scoring._calls import Hook
 from ledger.scoring._scores import closing_record
 from ledger.scoring._tally import Findings

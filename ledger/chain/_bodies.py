@@ -86,6 +86,8 @@ class Scorer(Body):
     parser: Rule | None = None
     shapes: dict[str, ShapeRules] = {}
     errors: Literal["left-out", "wrong", "abstained"] = "left-out"
+    # How a judge model's reply is read: as the grade, or as a confidence.
+    judge: Rule | None = None
 
 
 class Source(Body):
@@ -108,6 +110,20 @@ class Notice(Body):
     message: str
 
 
+class SuiteRef(Body):
+    """The digest of the suite that was run, and by shape the schemas its replies were held to."""
+
+    sha256: str
+    schemas: dict[str, Any] = {}
+
+
+class EndpointRef(Body):
+    """How the model was reached. Without `base_url`, at the provider's own address."""
+
+    provider: str
+    base_url: str | None = None
+
+
 class Run(Body):
     """Opens a run. `planned` attempts are listed by the plan records that follow."""
 
@@ -117,6 +133,9 @@ class Run(Body):
     planned: Count
     settings: dict[str, Any] = {}
     source: Source | None = None
+    suite: SuiteRef | None = None
+    endpoint: EndpointRef | None = None
+    label: str | None = None
     fingerprint: str | None = None
     row_ids: bool = False
     notices: list[Notice] = []
@@ -148,6 +167,8 @@ class Prompt(Body):
     choices: list[str] | None = None
     # What was sent, where that is more than `input`.
     messages: list[dict[str, str]] = []
+    # The settings in effect, where they are not the run's.
+    settings: dict[str, Any] | None = None
     tags: dict[str, str] = {}
     extra: dict[str, Any] = {}
     redacted: list[str] = []
@@ -158,6 +179,10 @@ class Response(Body):
 
     text: str | None
     error: str | None = None
+    # Whether the model may have run, and been paid for, despite the error.
+    outcome_unknown: bool = False
+    # Settings that the error refuses.
+    rejected: list[str] = []
     finish_reason: str | None = None
     model: str | None = None
     confidence: Probability | None = None
@@ -183,10 +208,18 @@ class JudgePrompt(Body):
 
 
 class JudgeResponse(Body):
-    """The judge's raw reply."""
+    """The judge's raw reply, or the error of its call, as in a response."""
 
-    text: str
+    text: str | None
     model: str | None = None
+    error: str | None = None
+    outcome_unknown: bool = False
+    rejected: list[str] = []
+    finish_reason: str | None = None
+    input_tokens: Count | None = None
+    output_tokens: Count | None = None
+    cost: Amount | None = None
+    seconds: Amount | None = None
     redacted: list[str] = []
 
 
@@ -208,6 +241,7 @@ class Parse(Body):
     span: tuple[Count, Count] | None = None
     value: Any = None
     confidence: float | None = None
+    judge_confidence: float | None = None
 
 
 class Verdict(Body):
@@ -243,6 +277,16 @@ class Close(Body):
     seconds: Amount | None = None
 
 
+class Batch(Body):
+    """The state of a provider's batch. Its prompts are the records after the first such state."""
+
+    token: str
+    state: Literal["sending", "accepted", "refused", "lost", "collected"]
+    prompts: Count
+    sent_at: Count
+    id: str | None = None
+
+
 class Correction(Body):
     """Scores a finished run's responses under another scorer. What it supersedes stays."""
 
@@ -265,6 +309,7 @@ KINDS: dict[bytes, type[Body]] = {
     b"grade": Grade,
     b"parse": Parse,
     b"verdict": Verdict,
+    b"batch": Batch,
     b"close": Close,
     b"correction": Correction,
 }

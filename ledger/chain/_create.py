@@ -23,7 +23,7 @@ from ledger.chain._writer import Appender, draft
 
 _GIT_FILES = {
     ".gitattributes": b"# Signatures cover exact bytes: never convert line ends.\n* -text\n",
-    ".gitignore": b".cache/\n.lock\n.*.tmp\n",
+    ".gitignore": b".cache/\n.lock*\n.*.tmp\n",
 }
 
 

@@ -18,20 +18,6 @@ PARSER_NAMES = list(dict.fromkeys(name for name, _ in PARSERS))
 MATCHER_NAMES = list(dict.fromkeys(name for name, _ in MATCHERS))
 
 
-def _pairs(
-    context: click.Context, option: click.Parameter, given: tuple[str, ...]
-) -> dict[str, str]:
-    pairs: dict[str, str] = {}
-    for text in given:
-        # A grade may hold "=", and so may the name of a column.
-        name, equals, value = (
-            text.rpartition("=") if option.name == "grades" else text.partition("=")
-        )
-        if not equals or pairs.setdefault(name.strip(), value.strip()) != value.strip():
-            raise click.BadParameter(f"give each as {option.metavar}, once; not {text!r}.")
-    return pairs
-
-
 _READING_OPTIONS = [
     click.argument("files", metavar="FILE...", nargs=-1, required=True),
     click.option(
@@ -39,7 +25,7 @@ _READING_OPTIONS = [
         "columns",
         multiple=True,
         metavar="OURS=YOURS",
-        callback=_pairs,
+        callback=_output.pairs,
         help="Read a column under another name, as in response=predicted_answer.",
     ),
     click.option(
@@ -50,7 +36,7 @@ _READING_OPTIONS = [
         "grades",
         multiple=True,
         metavar="VALUE=MEANING",
-        callback=_pairs,
+        callback=_output.pairs,
         help="What a value of the grade column means: correct, wrong, abstained or ungraded.",
     ),
     click.option(
@@ -60,7 +46,7 @@ _READING_OPTIONS = [
         "--reported",
         multiple=True,
         metavar="METRIC=VALUE",
-        callback=_pairs,
+        callback=_output.pairs,
         help="A published figure to compare with, as in simpleqa_f_score=25.8%.",
     ),
     click.option(
@@ -84,9 +70,7 @@ _READING_OPTIONS = [
 
 
 def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_READING_OPTIONS):
-        command = option(command)
-    return command
+    return _output.with_options(_READING_OPTIONS, command)
 
 
 @click.command("check")

@@ -2,7 +2,7 @@
 
 import json
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any, NoReturn
 
@@ -30,6 +30,28 @@ accept_grades_option = click.option(
 )
 
 
+def pairs(
+    context: click.Context, option: click.Parameter, given: tuple[str, ...]
+) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for text in given:
+        # A grade may hold "=", and so may the name of a column.
+        name, equals, value = (
+            text.rpartition("=") if option.name == "grades" else text.partition("=")
+        )
+        if not equals or found.setdefault(name.strip(), value.strip()) != value.strip():
+            raise click.BadParameter(f"give each as {option.metavar}, once; not {text!r}.")
+    return found
+
+
+def with_options(
+    options: Sequence[Callable[..., Any]], command: Callable[..., None]
+) -> Callable[..., None]:
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
 def overview_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option(
@@ -43,9 +65,7 @@ def overview_options(command: Callable[..., None]) -> Callable[..., None]:
         ),
         click.option("--every-slice", is_flag=True, help="Require it of each of those slices too."),
     ]
-    for option in reversed(options):
-        command = option(command)
-    return command
+    return with_options(options, command)
 
 
 def chosen_ledger(*given: str | None) -> str | None:

@@ -20,7 +20,7 @@ from ledger.chain._writer import Appender, Draft, draft, transaction
 from ledger.importers._check import as_paths
 from ledger.importers._options import ImportOptions
 from ledger.importers._stage import CallDrafts, StagedRun, input_bytes, stage
-from ledger.running._ledger import Ledger
+from ledger.recording._ledger import Ledger
 
 _INTERRUPTED = Close("abandoned", "its import was interrupted, and the file was imported again")
 

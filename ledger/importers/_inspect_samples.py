@@ -18,7 +18,7 @@ from ledger.chain._bodies import (
 from ledger.chain._json import storable
 from ledger.importers._inspect_files import Member
 from ledger.importers._log import Raw, Sample
-from ledger.running._redact import Redactor
+from ledger.recording._redact import Redactor
 from ledger.scoring._calls import Call, Evidence
 
 _ATTACHMENT = "attachment://"

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from ledger._problems import LedgerError
 from ledger.chain._bodies import Claim, Notice, Run
 from ledger.scoring._calls import Call
 
@@ -16,6 +17,10 @@ class UnreadableError(Exception):
     def __init__(self, cause: str, place: str | None = None) -> None:
         super().__init__(cause, place)
         self.cause, self.place = cause, place
+
+    def in_file(self, path: object) -> LedgerError:
+        place = f" {self.place}" if self.place else ""
+        return LedgerError("unreadable-input", f"{path}{place}: {self.cause}.")
 
 
 class Sample(msgspec.Struct, gc=False):

@@ -24,7 +24,7 @@ from ledger.importers._json_stream import TOO_DEEP
 from ledger.importers._log import Log, Raw, Sample, UnreadableError
 from ledger.importers._options import ImportOptions
 from ledger.importers._source import SourceFile
-from ledger.running._rules import Planner
+from ledger.recording._rules import Planner
 from ledger.scoring._calls import Attempt, Rules, attempt_of, bodies_of, faults_of
 from ledger.scoring._scores import closing_record, score_run
 from ledger.scoring._tally import Findings, Tally
@@ -105,8 +105,7 @@ def stage(
             for model, collector in runs.items()
         ]
     except UnreadableError as error:
-        place = f" {error.place}" if error.place else ""
-        raise LedgerError("unreadable-input", f"{path}{place}: {error.cause}.") from None
+        raise error.in_file(path) from None
 
 
 def _batches(samples: Iterator[Raw]) -> Iterator[list[Raw]]:

@@ -15,8 +15,8 @@ from ledger.importers._log import Log, Raw, Sample, UnreadableError
 from ledger.importers._options import ImportOptions
 from ledger.importers._source import SourceFile
 from ledger.importers._table_columns import Columns, Layout
-from ledger.running._redact import Redactor
-from ledger.running._rules import own_scorer
+from ledger.recording._redact import Redactor
+from ledger.recording._rules import own_scorer
 from ledger.scoring._calls import Call, Evidence
 from ledger.scoring._derive import grade_key
 from ledger.scoring._scores import OWN_METRICS
@@ -57,7 +57,9 @@ def read_table(source: SourceFile, form: Form, options: ImportOptions) -> Log:
     claims = [_published(scorer.name, *figure) for figure in options.reported.items()]
     run.source = source.describe(form)
     if form == "csv":
-        names, rows = _table_files.delimited_rows(source, columns, run.notices)
+        header, rows = _table_files.delimited_rows(source, columns.required, run.notices)
+        names = header.names
+        columns.require([*columns.required, *columns.asked_for], names, f"line {header.line}")
     else:
         rows = (_table_files.json_lines if form == "jsonl" else _table_files.json_array)(source)
     first = next(rows, None)

@@ -70,10 +70,6 @@ class Columns:
         if options.grades:
             self.asked_for.append(self._sources.get("grade", "grade"))
 
-    def count_required(self, names: Sequence[str]) -> int:
-        present = set(map(plain_name, names))
-        return sum(plain_name(name) in present for name in self.required)
-
     def require(self, wanted: Sequence[str], names: Sequence[str], place: str | None) -> None:
         present = set(map(plain_name, names))
         absent = [name for name in dict.fromkeys(wanted) if plain_name(name) not in present]

@@ -1,7 +1,7 @@
 """Rows out of CSV, TSV, JSONL and JSON files."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -11,14 +11,14 @@ from ledger.chain._bodies import Notice
 from ledger.importers._json_stream import JsonStream
 from ledger.importers._log import Raw, UnreadableError
 from ledger.importers._source import MAX_ROW_CHARACTERS, SourceFile
-from ledger.importers._table_columns import Columns
+from ledger.importers._table_columns import plain_name
 
 _DELIMITERS = ",;\t|"
 _LINES_ABOVE_HEADER = 30
 
 
 @dataclass(frozen=True)
-class _Header:
+class Header:
     line: int
     delimiter: str
     names: list[str]
@@ -26,22 +26,25 @@ class _Header:
 
 
 def delimited_rows(
-    source: SourceFile, columns: Columns, notices: list[Notice]
-) -> tuple[list[str], Iterator[Raw]]:
+    source: SourceFile, required: Sequence[str], notices: list[Notice]
+) -> tuple[Header, Iterator[Raw]]:
     lines = source.lines(newline="")
     top = list(islice(lines, _LINES_ABOVE_HEADER + 1))
-    header = _find_header(top, columns)
-    columns.require([*columns.required, *columns.asked_for], header.names, f"line {header.line}")
+    header = _find_header(top, required)
     above = [line for line in top[: header.line - 1] if line.strip(" \r\n" + _DELIMITERS)]
     if skipped := [line for line in above if not line.lower().startswith("sep=")]:
         message = f"Skipped {count(len(skipped), 'line')} above the header on line {header.line}."
         notices.append(Notice("skipped-lines", message))
-    return header.names, _rows(chain(top[header.line :], lines), header, notices)
+    return header, _rows(chain(top[header.line :], lines), header, notices)
 
 
-def _find_header(top: list[str], columns: Columns) -> _Header:
+def _find_header(top: list[str], required: Sequence[str]) -> Header:
     """The first line, under any delimiter, that names most of the required columns."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARACTERS))
+
+    def named(header: Header) -> int:
+        return len(set(map(plain_name, required)) & set(map(plain_name, header.names)))
+
     candidates = []
     for number, line in enumerate(top, 1):
         for delimiter in _DELIMITERS if line.strip() else ():
@@ -50,20 +53,18 @@ def _find_header(top: list[str], columns: Columns) -> _Header:
                     csv.reader([line[: 2**20]], delimiter=delimiter, skipinitialspace=True)
                 )
                 padded = line.count(delimiter + " ") == line.count(delimiter)
-                candidates.append(_Header(number, delimiter, names, padded))
-        if candidates and max(columns.count_required(one.names) for one in candidates[-4:]) == 3:
+                candidates.append(Header(number, delimiter, names, padded))
+        if candidates and max(named(one) for one in candidates[-4:]) == len(required):
             break
     if not candidates:
         raise UnreadableError("it is empty")
     if "\0" in top[0]:
         cause = "it is not UTF-8 text. If it is a table saved as UTF-16, add --encoding utf-16-le"
         raise UnreadableError(cause, "line 1")
-    return max(
-        candidates, key=lambda one: (columns.count_required(one.names), -one.line, len(one.names))
-    )
+    return max(candidates, key=lambda one: (named(one), -one.line, len(one.names)))
 
 
-def _rows(lines: Iterator[str], header: _Header, notices: list[Notice]) -> Iterator[Raw]:
+def _rows(lines: Iterator[str], header: Header, notices: list[Notice]) -> Iterator[Raw]:
     reader = csv.reader(
         lines, delimiter=header.delimiter, skipinitialspace=header.padded, strict=True
     )
@@ -91,7 +92,7 @@ def _rows(lines: Iterator[str], header: _Header, notices: list[Notice]) -> Itera
         notices.append(Notice("skipped-lines", message))
 
 
-def _wrong_width(cells: int, header: _Header) -> str:
+def _wrong_width(cells: int, header: Header) -> str:
     return (
         f"the row has {count(cells, 'cell')} but the header has {len(header.names)}. "
         f"A cell that holds {header.delimiter!r} or a line break must be in double quotes"

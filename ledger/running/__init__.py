@@ -1,1 +1,1 @@
-"""Recording runs into a ledger. Private."""
+"""Suites, model endpoints, and running one on the other. Private."""

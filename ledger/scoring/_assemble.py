@@ -132,9 +132,12 @@ class Assembler:
         if kind == b"grade":
             evidence.grades.append(body)
         elif kind == b"judge-prompt":
-            evidence.judge_prompt = body
+            evidence.judge_prompt, evidence.judge_in_doubt = body, True
         elif evidence.judge_response is None:
-            evidence.judge_response = body
+            # As with responses, only an error that brought no text may be retried.
+            counts = body.error is None or (body.text or "").strip()
+            evidence.judge_response = body if counts else None
+            evidence.judge_in_doubt = body.outcome_unknown and not counts
         else:
             return False
         return True

@@ -34,6 +34,8 @@ class Evidence(msgspec.Struct, gc=False):
     judge_prompt: JudgePrompt | None = None
     judge_response: JudgeResponse | None = None
     grades: list[Grade] = []
+    # Whether the last call to the judge may have been answered without that being recorded.
+    judge_in_doubt: bool = False
 
 
 class Call(msgspec.Struct, gc=False):
@@ -70,6 +72,8 @@ class Attempt(msgspec.Struct, gc=False):
     wording: int
     answer: int
     signals: Signals | None
+    # The settings in effect, where they are not the run's.
+    settings: dict[str, Any] | None
     # What a hook made of the call.
     detail: Any = None
 
@@ -103,7 +107,7 @@ class Rules:
                     Derived(Parse(name, "not-parsed"), Result("ungraded"), None, deriver)
                 )
             elif evidence := call.evidence.get(name):
-                judge = evidence.judge_response.text if evidence.judge_response else None
+                judge = evidence.judge_response
                 derived.append(deriver(call.prompt, call.response, judge, evidence.grades))
             else:
                 derived.append(deriver(call.prompt, call.response, None, ()))
@@ -155,6 +159,7 @@ def attempt_of(call: Call, derived: list[Derived], place: tuple[int, int, int, i
         zlib.crc32(_json.encode(prompt.messages)) if prompt.messages else 0,
         _answer_of(response, parse),
         signals_of(response, parse),
+        prompt.settings,
     )
 
 

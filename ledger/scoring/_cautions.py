@@ -68,6 +68,18 @@ def caution_about_run(tally: Tally) -> None:
         replies = count(tally.recorded, "reply", "replies")
         message = f"{cut:,} of {replies} ended at a length cap, and were graded like any other."
         tally.report("cut-replies", "warning", message)
+    if tally.other_settings is not None:
+        asked = tally.run.settings.items()
+        dropped = [
+            f"{name}={excerpt(value, 20)}"
+            for name, value in asked
+            if tally.other_settings.get(name) != value
+        ]
+        calls = count(tally.calls_with_other_settings, "call")
+        message = (
+            f"The model refused {', '.join(dropped) or 'its settings'}, so {calls} went without."
+        )
+        tally.report("settings-changed", "warning", message)
     if tally.retried:
         message = f"{count(len(tally.retried), 'failed call')} had a retry, which counts instead."
         tally.report("retried-calls", "warning", message)

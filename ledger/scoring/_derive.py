@@ -8,8 +8,18 @@ from typing import Any, Literal
 import msgspec
 
 from ledger._problems import excerpt
-from ledger.chain._bodies import Grade, Outcome, Parse, Prompt, Response, Rule, Scorer
+from ledger.chain._bodies import (
+    Grade,
+    JudgeResponse,
+    Outcome,
+    Parse,
+    Prompt,
+    Response,
+    Rule,
+    Scorer,
+)
 from ledger.chain._json import restored, storable
+from ledger.scoring._judges import stated_confidence, stated_grade
 from ledger.scoring._matchers import MATCHERS, as_text
 from ledger.scoring._parsers import PARSERS, Found, Reply, parse, without_reasoning
 from ledger.scoring._patterns import NotRecomputableError, PatternTimeoutError
@@ -18,7 +28,9 @@ from ledger.scoring.inspect_ai import _scorers as inspect_scorers
 from ledger.scoring.inspect_ai._eras import Era, Scored, UndecidedError
 from ledger.scoring.inspect_ai._scorers import as_number, same_grade
 
-_CUT_REASONS = frozenset(("length", "max_tokens", "max_output_tokens", "model_length"))
+_CUT_REASONS = frozenset(
+    ("length", "max_tokens", "max_output_tokens", "model_length", "model_context_window_exceeded")
+)
 _SOUNDS_LIKE_ABSTAINING = re.compile(
     r"(?:do not|don't|dont) know|(?:cannot|can't|can not|unable to) (?:be )?"
     r"(?:answer|determin|tell|say|provide|find|know)|(?:not|n't) (?:have )?(?:enough|sufficient)|"
@@ -43,9 +55,10 @@ class Derived(msgspec.Struct, gc=False):
     # Where the log's own statement disagrees with the reply: a code and a description.
     fault: tuple[str, str] | None = None
     not_recomputable: str | None = None
+    awaits_judge: bool = False
 
 
-Deriver = Callable[[Prompt, Response, str | None, Sequence[Grade]], Derived]
+Deriver = Callable[[Prompt, Response, JudgeResponse | None, Sequence[Grade]], Derived]
 
 
 class ParserArgs(msgspec.Struct, forbid_unknown_fields=True):
@@ -56,11 +69,16 @@ class MatcherArgs(msgspec.Struct, forbid_unknown_fields=True):
     any_of: bool = False
 
 
+class JudgeArgs(msgspec.Struct, forbid_unknown_fields=True):
+    grades: dict[str, Literal["correct", "wrong", "abstained"]] = {}
+    shapes: list[str] = []
+
+
 class GradeArgs(msgspec.Struct, forbid_unknown_fields=True):
     meanings: dict[str, Literal["correct", "wrong", "abstained", "ungraded"]]
 
 
-def is_cut(response: Response) -> bool:
+def is_cut(response: Response | JudgeResponse) -> bool:
     reason = response.finish_reason
     return reason is not None and reason.strip().lower() in _CUT_REASONS
 
@@ -74,24 +92,57 @@ def grade_key(value: Any) -> str:
 def deriver_for(scorer: Scorer) -> Deriver:
     """Raises NotRecomputableError if the scorer names a rule that is not known here."""
     default = _default_deriver(scorer)
-    if not scorer.shapes and scorer.errors == "left-out":
+    if not (scorer.shapes or scorer.judge) and scorer.errors == "left-out":
         return default
+    if scorer.judge and (scorer.judge.name, scorer.judge.version) not in (
+        ("grade", 1),
+        ("confidence", 1),
+    ):
+        raise _unknown(scorer.judge)
+    judging = _arguments(scorer.judge, JudgeArgs) if scorer.judge else None
     by_shape = {
         shape: _own_rules(scorer.name, own.parser, own.matcher)
         for shape, own in scorer.shapes.items()
     }
 
     def derive(
-        prompt: Prompt, response: Response, judge: str | None, grades: Sequence[Grade]
+        prompt: Prompt, response: Response, judge: JudgeResponse | None, grades: Sequence[Grade]
     ) -> Derived:
         derived = by_shape.get(prompt.tags.get("shape", ""), default)(
             prompt, response, judge, grades
         )
+        if scorer.judge and judging:
+            _apply_judge(scorer.judge.name, judging, prompt, response, judge, derived)
         if derived.result.outcome == "error" and scorer.errors != "left-out":
             derived.result = Result(scorer.errors, notes=("errors-counted",))
         return derived
 
     return derive
+
+
+def _apply_judge(
+    role: str,
+    args: JudgeArgs,
+    prompt: Prompt,
+    response: Response,
+    judge: JudgeResponse | None,
+    derived: Derived,
+) -> None:
+    """A judge sees only replies that gave an answer, and grades only those that can be right."""
+    in_scope = not args.shapes or prompt.tags.get("shape") in args.shapes
+    if not in_scope or derived.result.outcome not in ("correct", "wrong"):
+        return
+    said, reply = without_reasoning(judge.text or "") if judge else "", response.text or ""
+    cut = judge is not None and is_cut(judge)
+    if role == "confidence":
+        derived.awaits_judge = judge is None
+        derived.parse.judge_confidence = stated_confidence(said, reply, cut)
+    elif is_answerable(prompt.expected):
+        derived.awaits_judge = judge is None
+        grade, planted = stated_grade(said, reply, args.grades, cut)
+        derived.result = Result(
+            args.grades[grade] if grade else "ungraded", notes=("grade-in-reply",) * planted
+        )
 
 
 def _default_deriver(scorer: Scorer) -> Deriver:
@@ -141,7 +192,7 @@ def _own_rules(name: str, parser_rule: Rule, matcher_rule: Rule) -> Deriver:
         return "unparsed" if isinstance(found.value, str) and is_blank(found.value) else "wrong"
 
     def derive(
-        prompt: Prompt, response: Response, judge: str | None, _: Sequence[Grade]
+        prompt: Prompt, response: Response, judge: JudgeResponse | None, _: Sequence[Grade]
     ) -> Derived:
         if response.error is not None:
             return Derived(Parse(name, "error"), Result("error"))
@@ -160,7 +211,7 @@ def _stated_grades(name: str, args: GradeArgs) -> Deriver:
     meanings = {grade_key(value): meaning for value, meaning in args.meanings.items()}
 
     def derive(
-        prompt: Prompt, response: Response, _: str | None, grades: Sequence[Grade]
+        prompt: Prompt, response: Response, _: JudgeResponse | None, grades: Sequence[Grade]
     ) -> Derived:
         if response.error is not None:
             return Derived(Parse(name, "error"), Result("error"))
@@ -188,7 +239,11 @@ class _InspectRules:
         self._knows_answers = self._judged or args.possible_eras() == (Era.NEWER,)
 
     def __call__(
-        self, prompt: Prompt, response: Response, judge: str | None, grades: Sequence[Grade]
+        self,
+        prompt: Prompt,
+        response: Response,
+        judge: JudgeResponse | None,
+        grades: Sequence[Grade],
     ) -> Derived:
         if response.error is not None and not grades:
             return Derived(Parse(self._name, "error"), Result("error"))
@@ -197,7 +252,7 @@ class _InspectRules:
         parsed, why_not = Parse(self._name, "not-parsed"), None
         scored: Scored | None = None
         try:
-            scored = self._score(response.text or "", prompt, judge)
+            scored = self._score(response.text or "", prompt, judge.text if judge else None)
         except UndecidedError:
             pass
         except NotRecomputableError as error:

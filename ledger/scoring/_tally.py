@@ -53,6 +53,8 @@ class Tally:
         self.planned = self.calls = self.unanswered_calls = 0
         # Failed calls whose place a later call took.
         self.retried: list[Attempt] = []
+        self.other_settings: dict[str, Any] | None = None
+        self.calls_with_other_settings = 0
         self.input_tokens: int | None = None
         self.output_tokens: int | None = None
         self.served_by: Counter[str] = Counter()
@@ -89,6 +91,9 @@ class Tally:
 
     def add_attempt(self, attempt: Attempt) -> None:
         self.calls += 1
+        if attempt.settings is not None and not attempt.failed:
+            self.other_settings = attempt.settings
+            self.calls_with_other_settings += 1
         if attempt.input_tokens is not None:
             self.input_tokens = (self.input_tokens or 0) + attempt.input_tokens
         if attempt.output_tokens is not None:
@@ -202,6 +207,10 @@ class Tally:
         """The attempt that counts for each planned one that has any."""
         for attempts in self._attempts.values():
             yield from attempts.values()
+
+    @property
+    def settings_in_effect(self) -> dict[str, Any]:
+        return self.run.settings if self.other_settings is None else self.other_settings
 
     @property
     def repeated(self) -> bool:

@@ -13,9 +13,9 @@ from ledger.chain._keys import SigningKey
 from ledger.chain._private_keys import Passphrase
 from ledger.chain._store import PathLike
 from ledger.chain._writer import draft, transaction
-from ledger.running._redact import Redactor, secrets_in_environment
-from ledger.running._rules import own_scorer
-from ledger.running._run import Item, Run, abandonment, require_open
+from ledger.recording._redact import Redactor, secrets_in_environment
+from ledger.recording._rules import own_scorer
+from ledger.recording._run import Item, Run, abandonment, require_open
 
 
 class Ledger:

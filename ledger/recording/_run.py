@@ -16,9 +16,9 @@ from ledger.chain._catalog import list_runs
 from ledger.chain._json import storable
 from ledger.chain._keys import SigningKey
 from ledger.chain._writer import Appender, draft, transaction
-from ledger.running._open_run import OpenRun
-from ledger.running._redact import Redactor, secrets_in_environment
-from ledger.running._rules import Planner
+from ledger.recording._open_run import OpenRun
+from ledger.recording._redact import Redactor, secrets_in_environment
+from ledger.recording._rules import Planner
 from ledger.scoring._calls import Call, bodies_of, name_attempt
 from ledger.scoring._scores import closing_record
 from ledger.scoring._text import is_answerable

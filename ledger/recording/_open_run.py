@@ -9,16 +9,20 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+import msgspec
+
 from ledger._problems import LedgerError, Problem
 from ledger.chain import _store
-from ledger.chain._bodies import Body, Close, Plan, Run
+from ledger.chain._bodies import Batch, Body, Close, Plan, Response, Run
+from ledger.chain._browse import read_records
 from ledger.chain._keys import SigningKey
 from ledger.chain._scan import Checks, Damage, scan
 from ledger.chain._store import Position
 from ledger.chain._tip import cannot_write
 from ledger.chain._writer import Appender, draft, transaction
-from ledger.scoring._assemble import Assembler, Entry, decode
+from ledger.scoring._assemble import Assembler, Entry, Pending, decode
 from ledger.scoring._calls import Attempt, Call, Rules, verdict_of
+from ledger.scoring._derive import Derived
 from ledger.scoring._tally import Findings, Tally
 
 
@@ -29,7 +33,8 @@ class OpenRun:
         self.tally = Tally(str(seq), seq, body, Findings())
         self.close: Close | None = None
         self._folder, self._key = folder, key
-        self._assembler = Assembler({seq: body}, self._take)
+        self._assembler = Assembler({seq: body}, self._take, _failed_response)
+        self.batches: list[tuple[int, Batch]] = []
         self._read_to, self._next = start, seq + 1
         self._lock = threading.RLock()
 
@@ -41,16 +46,35 @@ class OpenRun:
             appender.append(draft(plan), seq)
         return cls(appender.folder, key, seq, body, start)
 
+    @classmethod
+    def resume(cls, appender: Appender, key: SigningKey, seq: int) -> Self:
+        """The run that record `seq` opened, read up to the present."""
+        folder = appender.folder
+        record = next(read_records(folder, key.verifier, appender.size, seq, None), None)
+        if not record or (record.seq, record.kind) != (seq, "run") or record.body is None:
+            raise cannot_write(folder, f"record {seq} is damaged")
+        segment = max(one.first for one in _store.list_segments(folder)[0] if one.first <= seq)
+        run = cls(folder, key, seq, msgspec.convert(record.body, Run), Position(segment, 0))
+        run._catch_up(appender)
+        return run
+
+    @property
+    def pending(self) -> dict[int, Pending]:
+        """Calls that lack a response or a verdict, by the number of their prompt."""
+        return self._assembler.pending
+
+    def refresh(self) -> None:
+        with self._lock, transaction(self._folder, self._key) as appender:
+            self._catch_up(appender)
+
     @contextmanager
     def appending(self) -> Iterator[Appender]:
-        """One commit, with `tally` up to date. Raises LedgerError if the run is closed."""
+        """A locked ledger, with `tally` up to date. Raises LedgerError if the run is closed."""
         with self._lock, transaction(self._folder, self._key) as appender:
             self._catch_up(appender)
             if self.close:
                 raise LedgerError("run-closed", f"Run {self.seq} is already {self.close.status}.")
-            if self._finish_cut_calls(appender):
-                appender.commit()
-                self._catch_up(appender)
+            self.give_verdicts(appender)
             yield appender
 
     def append(self, appender: Appender, bodies: list[tuple[Body, int]]) -> int:
@@ -61,6 +85,8 @@ class OpenRun:
         return first
 
     def _catch_up(self, appender: Appender) -> None:
+        if self._read_to == appender.tip.end:
+            return
         checks = Checks(self._key.verifier, signatures_from=appender.size, keep_entries=True)
         for data in _store.stretches_from(self._folder, self._read_to):
             found = scan(data, checks)
@@ -77,24 +103,40 @@ class OpenRun:
     def _take(self, seq: int, event: Entry | Attempt | Problem) -> None:
         if isinstance(event, Attempt):
             self.tally.add_attempt(event)
-        elif isinstance(event, tuple) and event[2] == self.seq and event[1] in (b"plan", b"close"):
+        elif (
+            isinstance(event, tuple)
+            and event[2] == self.seq
+            and event[1] in (b"plan", b"batch", b"close")
+        ):
             body = decode(event)
             if isinstance(body, Plan):
                 self.tally.add_plan(body, seq)
+            elif isinstance(body, Batch):
+                self.batches.append((seq, body))
             elif isinstance(body, Close):
                 self.close = body
 
-    def _finish_cut_calls(self, appender: Appender) -> bool:
-        """Give a response that recovery sealed the parse and verdict that the crash cut off."""
-        cut = [call for call in self._assembler.pending.values() if call.response is not None]
-        for call in cut:
-            assert call.response is not None
+    def give_verdicts(self, appender: Appender, awaiting_judge: bool = False) -> None:
+        """Commit, then give each response that lacks them its parse and verdict, and commit those.
+
+        A response that still needs its judge gets them only with `awaiting_judge`.
+        """
+        appender.commit()
+        self._catch_up(appender)
+        for call in self.pending.values():
+            if call.response is None:
+                continue
             for one in self.rules.derive(Call(call.prompt, call.response, call.evidence)):
                 name = one.parse.scorer
-                if name not in call.verdicts:
-                    known = call.parses.get(name)
+                known = call.parses.get(name)
+                if name not in call.verdicts and (known or awaiting_judge or not one.awaits_judge):
                     parse = (
                         known[0] if known else appender.append(draft(one.parse), call.response_seq)
                     )
                     appender.append(draft(verdict_of(call.prompt, one)), parse)
-        return bool(cut)
+        appender.commit()
+        self._catch_up(appender)
+
+
+def _failed_response(seq: int, run: Run, call: Call, derived: list[Derived]) -> Response | None:
+    return None if call.response.error is None else call.response

@@ -1,0 +1,1 @@
+"""Recording runs into a ledger. Private."""
