@@ -186,7 +186,9 @@ class _Handler(BaseHTTPRequestHandler):
             return self.answer(
                 (200, {"data": page, "has_more": start + 1 < len(ids), "last_id": last}, {})
             )
-        (batch,) = [one for one in server.batches if one["id"] == named[1]]
+        batch = next((one for one in server.batches if one["id"] == named[1]), None)
+        if not batch:
+            return self.answer(error(404, "no such batch"))
         if url.path.endswith(("/results", "/content")):
             lines = server.result_lines(batch, anthropic, named[2])
             return self.answer(

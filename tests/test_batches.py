@@ -87,3 +87,12 @@ def test_an_expired_batch_keeps_what_it_finished(provider, book):
     ledger.submit(write_suite(), ledger.Model("m", base_url=provider.url))
     report = ledger.collect()
     assert (report.answered, len(report.failed), report.unknown) == (1, 2, [])
+
+
+def test_a_batch_that_the_provider_has_lost_can_be_given_up_but_not_closed_over(job, provider):
+    ledger.submit(*job)
+    with pytest.raises(ledger.LedgerError, match="Collect it first"):
+        ledger.run_suite(*job, close=True)
+    provider.batches.clear()
+    assert "--resend-unknown" in ledger.collect().problems[0].message
+    assert ledger.submit(*job, resend_unknown=True).sent == 3 and ledger.collect().ok

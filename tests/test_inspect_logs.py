@@ -348,3 +348,26 @@ def test_patterns_mean_the_same_and_are_limited_outside_the_main_thread():
         with pytest.raises(PatternTimeoutError):
             pool.submit(search, r"^(b|bb)+$", "b" * 60 + "!").result()
         assert pool.submit(search, r"(X)?(\w+)", "x½\ud83d", True).result() == ("x½", "x", "½")
+
+
+def test_grades_removed_against_the_logs_own_count(both):
+    samples = [judged(1, "GRADE: C", "C"), judged(2, "GRADE: I", "I") | {"scores": None}]
+    document = log(samples, "model_graded_qa", accuracy=1.0)
+    document["results"]["scores"][0]["scored_samples"] = 2
+    assert (both(document).exit_code, ledger.check("log.json").scores[0].status) == (
+        3,
+        "incomplete",
+    )
+
+
+def test_a_log_that_disagrees_with_itself_is_pointed_out(both):
+    document = log(
+        [TWO[0] | {"messages": TWO[1]["messages"]}], options={"location": "any"}, accuracy=1
+    )
+    document["eval"]["scorers"] = [{"name": "match", "options": {}}, {"name": "exact"}]
+    document["eval"]["dataset"]["samples"] = 24
+    assert sorted(codes(both(document))) == [
+        "part-of-dataset",
+        "rewritten-replies",
+        *["scorer-changed"] * 2,
+    ]

@@ -119,3 +119,17 @@ def test_a_suite_cannot_name_code_or_an_address_for_its_judge(provider):
         with pytest.raises(ledger.LedgerError):
             ledger.run_suite(write_suite(toml=f"[judge]\n{judge}"), ledger.Model("m", function=str))
     assert not Path("evals.ledger").exists() and provider.calls == []
+
+
+def test_another_judge_stays_on_the_models_server_and_a_refused_setting_shows(provider, book):
+    refusal = error(400, "temperature is not supported")
+    provider.reply = lambda body: (
+        refusal if body["model"] == "other" and "temperature" in body else "GRADE: I"
+    )
+    suite = write_suite(1, '[judge]\nmodel = "judge"\nsettings = { temperature = 0 }')
+    options = ledger.RunOptions(judge=ledger.Model("other"))
+    report = ledger.run_suite(suite, ledger.Model("m", base_url=provider.url), options)
+    assert [call["model"] for call in provider.calls] == ["m", "other", "other"]
+    assert "judge-settings-changed" in codes(report) and "judge-settings-changed" in codes(
+        recompute(book)
+    )

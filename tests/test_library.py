@@ -53,6 +53,8 @@ def test_nan_is_neither_null_nor_zero(book):
         {"base_url": f"https://host.example/v1?key={SECRET}&x=1"},
         {"base_url": f"https://user:{SECRET}@host.example/v1"},
         {"env": {"HF_TOKEN": SECRET}},
+        {"openai_key": SECRET},
+        {"headers": {"X-Auth": SECRET}},
     ],
 )
 def test_a_credential_is_nowhere_in_the_ledger(book, settings):

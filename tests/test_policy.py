@@ -32,7 +32,7 @@ def test_a_confident_answer_goes_out():
 @pytest.mark.parametrize(
     ("text", "options", "reason"),
     [
-        (reply("x", 0.8), {"tags": {"risk": "high"}}, "below the 0.9"),
+        (reply("x", 0.8), {"tags": {"Risk": "High"}}, "below the 0.9"),
         (reply("x", 1), {"tags": {"Topic": "Legal "}}, "topic=legal always"),
         (reply("x", 1), {"tags": {"risk": "hihg"}}, "no answer out"),
         ("x", {}, "no usable confidence"),
@@ -170,3 +170,11 @@ def test_too_few_items_promise_nothing(filled):
     assert isinstance(
         ledger.Policy.from_toml(report.policy_toml).decide("Q?", reply("x", 1)), ledger.HandOff
     )
+
+
+def test_a_fitted_policy_reads_replies_as_its_run_did(book):
+    results = imported(book, [row("Pass", "1")], abstain=["pass"])
+    assert "rules-differ" in codes(results.test_policy(POLICY))
+    assert ledger.Policy.from_toml(results.fit_policy(target=0.1).policy_toml).abstain == ["pass"]
+    lenient = ledger.Policy(abstain=["pass"], thresholds={"default": 0})
+    assert isinstance(lenient.decide("Q?", "Pass."), ledger.HandOff)

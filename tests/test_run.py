@@ -158,7 +158,7 @@ def test_a_rate_limit_is_waited_out_and_recorded(run, provider, book):
 def test_a_spend_limit_or_a_bad_key_stops_the_run_resumably(run, provider, refusal):
     provider.reply = on("q1", refusal)
     assert "provider-refused" in codes(run()) and len(provider.calls) == 2
-    assert run().ok and provider.asked()[2:] == ["q1", "q2"]
+    assert run().ok and provider.asked()[2:] == ["q2", "q1"]
 
 
 def test_a_server_that_is_down_leaves_nothing_unknown(book):
@@ -343,3 +343,39 @@ def test_fifty_kills_send_no_item_twice_and_lose_no_recorded_reply(provider, boo
         book
     ).ok
     assert cli(*command, "--resend-unknown").returncode == 0 and ledger.recompute_scores(book).ok
+
+
+def test_calls_that_always_fail_do_not_keep_the_rest_from_being_sent(provider, book):
+    provider.reply = lambda body: (
+        "4" if int(body["messages"][-1]["content"][1:]) % 2 else error(400, "no")
+    )
+    job = (write_suite(30), ledger.Model("m", base_url=provider.url))
+    ledger.run_suite(*job, max_calls=24, concurrency=1)
+    report = ledger.run_suite(*job, concurrency=1)
+    assert (report.answered, report.unsent, len(report.failed)) == (15, 0, 15)
+
+
+def test_the_environment_and_the_spelling_of_a_number_do_not_change_the_run(book, monkeypatch):
+    model = ledger.Model("gpt-4.1-mini", function=lambda messages, **_: {"text": "4", "usage": {}})
+    assert ledger.run_suite(write_suite(), model).ok
+    monkeypatch.setenv("MODEL_KEY", model.name)
+    assert (
+        ledger.run_suite("suite.toml", model, ledger.RunOptions(settings={"temperature": 0.0})).sent
+        == 0
+    )
+
+
+def test_only_the_setting_that_an_error_names_is_dropped(run, provider):
+    quoted = (
+        422,
+        {
+            "detail": [
+                {"msg": "not permitted", "loc": ["body", "seed"], "input": {"temperature": 0}}
+            ]
+        },
+        {},
+    )
+    provider.reply = lambda body: quoted if "seed" in body else "4"
+    assert (
+        run(ledger.RunOptions(settings={"seed": 1})).ok and provider.calls[-1]["temperature"] == 0
+    )

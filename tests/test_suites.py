@@ -33,6 +33,7 @@ def item(name="a", given="Capital of Peru?", expected="Lima", **fields):
         ([item(expected="ESCALATE", answerable=True)], "contradiction"),
         ([item(given="Capital of Peru? The answer is Lima.")], "leaked-answer"),
         ([item(given={"question": "Capital?", "expected": "x"})], "leaked-answer"),
+        ([item(given={"question": "Capital?", "answer": "Lima"})], "leaked-answer"),
         ([item(given='Call {"tool": "a"}', expected={"tool": "a"})], "leaked-answer"),
     ],
 )

@@ -42,6 +42,7 @@ SAVED = {
     "spreadsheet.csv": CLEAN.replace("0.9,1200", '90%,"1,200"').replace("0.5", "N/A"),
     "trailing.csv": CLEAN.replace("tokens\n", "tokens,\n").rstrip(),
     "no-suffix": CLEAN,
+    "ruled.csv": CLEAN.replace("tokens\n", "tokens\n---,---,---,---,---,---\n"),
     "lines.jsonl": "\ufeff" + JSONL.replace("\n", "\r\n\r\n"),
     "lines.json": JSONL,
     "array.json": json.dumps(ROWS, indent=1),
@@ -69,6 +70,7 @@ REFUSED = {
     "column.csv": ("prompt,answer,expected\nq,r,e\n", "line 1: there is no column 'response'"),
     "twice.csv": ("prompt,response,Response,expected\nq,r,s,e\n", "two columns named 'response'"),
     "wide.csv": (HEADER + "a,q,r,e\nb,q,1,250,1250\n", "line 3: the row has 5 cells"),
+    "shifted.csv": ("prompt,response,expected,\nq,Paris, France,Paris\n", "line 2: the row has 4"),
     "short.csv": (HEADER + 'a,"q\nq",r,e\nb,q\n', "line 4: the row has 2 cells"),
     "quote.csv": (HEADER + 'a,q,"r,e\nb,q,r,e\n', "line 2: its quoting is broken"),
     "total.csv": (HEADER + "a,q,r,e\nTotal,,,\n", "line 3: it has no expected answer"),
@@ -172,3 +174,29 @@ def test_a_named_column_or_tag_must_exist():
 def test_two_spellings_of_a_label_are_pointed_out():
     table = write_table([row("a", "a", shape=shape) for shape in ("judge", "Judge")])
     assert codes(ledger.check(table)) == ["near-duplicate-label"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'prompt\tresponse\texpected\n"To be\ta\tb\nq\tb\tc\nsize 5"\t5\t5\n',
+        "prompt;response;expected\nq;0.5;0,5\n",
+        "prompt,response,expected\nq,NULL,ESCALATE\nq,1,1\n",
+        'prompt,response,expected\nq,Paris,"[""Paris"", ""Lutetia""]"\n',
+    ],
+)
+def test_a_cell_that_may_not_mean_what_it_says_is_pointed_out(text):
+    Path("t.csv").write_text(text)
+    assert codes(ledger.check("t.csv")) == ["odd-cell"]
+
+
+def test_redaction_changes_no_verdict_and_spares_ordinary_data(book):
+    rows = [
+        row("9f3a77c1", "41bb02de", note="Locker key: 41bb02de, other key: 9f3a77c1"),
+        row("HUNTER2024", "hunter2024", password="hunter2024", topic="Basic Mathematics"),
+    ]
+    model = "https://user:FAKE-KEY-123@host.example/v1"
+    ledger.import_logs(book, write_table([one | {"model": model} for one in rows]))
+    assert [one.body["outcome"] for one in book.records(kind="verdict")] == ["wrong", "correct"]
+    stored = b"".join(snapshot(book.path).values())
+    assert b"Basic Mathematics" in stored and b"FAKE-KEY-123" not in stored

@@ -206,6 +206,9 @@ def _flattened(value: Any, path: str) -> Iterator[tuple[str, Any]]:
 
 def differing_settings(first: Tally, second: Tally) -> list[str]:
     left, right = (dict(_flattened(one.settings_in_effect, "")) for one in (first, second))
+    if first.run.model == second.run.model and first.run.endpoint and second.run.endpoint:
+        # One name may mean other weights on another server.
+        left["server"], right["server"] = first.run.endpoint.base_url, second.run.endpoint.base_url
 
     def shown(settings: dict[str, Any], name: str) -> str:
         return excerpt(settings[name], 40) if name in settings else "its default"

@@ -13,6 +13,7 @@ from ledger.analysis._hand_off import HandOff
 from ledger.chain._bodies import Response
 from ledger.scoring._derive import is_cut
 from ledger.scoring._parsers import PARSERS, Reply, parse, without_reasoning
+from ledger.scoring._text import normalise
 
 DEFAULT_TIER = "default"
 _NO_ANSWER = {
@@ -33,6 +34,9 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     signal: Literal["stated", "tokens", "judge"] = "stated"
     # The tag whose values name the risk tiers. Other items are in the tier "default".
     tier_tag: str | None = None
+    # How `decide` reads a reply. Fitting takes both from the run.
+    parser: str = "auto"
+    abstain: list[str] = []
     handled_by: str = "a person"
     # When the end user will hear back, such as "one working day".
     within: str | None = None
@@ -42,6 +46,8 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     thresholds: dict[str, float] = {}
 
     def __post_init__(self) -> None:
+        if not any(name == self.parser for name, _ in PARSERS):
+            raise ValueError(f"there is no parser {excerpt(self.parser)}")
         for tier, threshold in self.thresholds.items():
             if not (0 <= threshold <= 1 or threshold == math.inf):
                 raise ValueError(f"the threshold of {tier} must be from 0 to 1, or inf")
@@ -60,11 +66,10 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
             return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
 
         settings = {
-            name: getattr(self, name) for name in ("signal", "tier_tag", "handled_by", "within")
+            name: getattr(self, name)
+            for name in ("signal", "tier_tag", "parser", "abstain", "handled_by", "within")
         }
-        lines = [
-            f"{name} = {quoted(value)}" for name, value in settings.items() if value is not None
-        ]
+        lines = [f"{name} = {quoted(value)}" for name, value in settings.items() if value]
         lines += ["", "[always_escalate]"]
         lines += [
             f"{quoted(tag)} = {quoted(values)}" for tag, values in self.always_escalate.items()
@@ -88,9 +93,9 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         `confidence` is the policy's signal; a stated one is also read from a JSON reply.
         """
         cut = is_cut(Response(reply, finish_reason=finish_reason))
-        found = parse(
-            PARSERS["auto", 1], Reply(without_reasoning(reply or ""), cut, False), frozenset()
-        )
+        parser = PARSERS[max(key for key in PARSERS if key[0] == self.parser)]
+        abstentions = frozenset(map(normalise, self.abstain))
+        found = parse(parser, Reply(without_reasoning(reply or ""), cut, False), abstentions)
         if confidence is None and self.signal == "stated":
             confidence = found.confidence
         if reason := self._reason(found.status, confidence, tags or {}):
@@ -100,7 +105,8 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         return Answer(found.raw, confidence)
 
     def _tier(self, tags: Mapping[str, str]) -> str:
-        return _folded(tags.get(self.tier_tag or "", DEFAULT_TIER))
+        given = {_folded(tag): value for tag, value in tags.items()}
+        return _folded(given.get(_folded(self.tier_tag or ""), DEFAULT_TIER))
 
     def _rule(self, tags: Mapping[str, str]) -> str | None:
         given = {_folded(tag): _folded(value) for tag, value in tags.items()}

@@ -4,9 +4,10 @@ import hashlib
 import math
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -187,6 +188,14 @@ def replay(policy: Policy, run: ScoredRun, cases: list[Case], costs: Costs | Non
     )
 
 
+def reading_of(run: ScoredRun) -> dict[str, Any] | None:
+    """The members of a policy that read replies as the run did, if one parser read them all."""
+    scorer = run.tally.run.scorers[0]
+    if not scorer.parser or any(one.parser != scorer.parser for one in scorer.shapes.values()):
+        return None
+    return {"parser": scorer.parser.name, "abstain": scorer.parser.args.get("abstentions", [])}
+
+
 def cautions(policy: Policy, run: ScoredRun, cases: list[Case], fitted: bool) -> list[Problem]:
     """Parts of the policy that this run cannot exercise, which is how a misspelling shows."""
     problems = []
@@ -201,6 +210,11 @@ def cautions(policy: Policy, run: ScoredRun, cases: list[Case], fitted: bool) ->
             if tag.casefold() in tags and not any(alone._rule(case.tags) for case in cases):
                 message = f"The rule {tag}={value} applies to no item of run {run.label}."
                 problems.append(Problem("unused-rule", "warning", message))
+    if reading_of(run) != {"parser": policy.parser, "abstain": policy.abstain}:
+        message = (
+            f"The policy reads replies otherwise than run {run.label}, so may decide otherwise."
+        )
+        problems.append(Problem("rules-differ", "warning", message))
     answers = [case for case in cases if case.status == "answer"]
     if lacking := sum(case.confidence is None for case in answers):
         message = (
@@ -277,6 +291,8 @@ def fit(
     report: FitReport,
 ) -> None:
     cases = cases_of(run, policy.signal)
+    with suppress(ValueError):  # a parser of a later release
+        policy = msgspec.structs.replace(policy, **(reading_of(run) or {}))
     report.problems += cautions(policy, run, cases, True)
     held = [case for case in cases if is_held_out(case, hold_out, seed)]
     used = [case for case in cases if not is_held_out(case, hold_out, seed)]

@@ -204,6 +204,8 @@ class JudgePrompt(Body):
 
     scorer: str
     input: Any
+    # The settings in effect, where they are not those that the run gives for its judge.
+    settings: dict[str, Any] | None = None
     redacted: list[str] = []
 
 

@@ -47,10 +47,13 @@ class _Declared(msgspec.Struct):
 
 class _Dataset(msgspec.Struct):
     name: str | None = None
+    samples: Count | None = None
     sample_ids: list[int | str] | None = None
 
 
 class _Config(msgspec.Struct):
+    limit: Any = None
+    sample_id: Any = None
     epochs: Annotated[int, msgspec.Meta(ge=1, le=MAX_REPEATS)] | None = None
     epochs_reducer: list[str] | str | None = None
 
@@ -87,12 +90,14 @@ class _Result(msgspec.Struct):
     name: str
     scorer: str | None = None
     reducer: str | None = None
+    scored_samples: Count | None = None
     params: dict[str, Any] | None = None
     metrics: dict[str, _Metric] = {}
 
 
 class _Results(msgspec.Struct):
-    total_samples: Count | None = None
+    total_samples: Count = 0
+    completed_samples: Count = 0
     scores: list[_Result] = []
 
 
@@ -117,7 +122,7 @@ def read_inspect(
         settings = storable(
             {**settings, "dataset": header.eval.dataset.name, "plan": raw_header.get("plan")}
         )
-        scorers, claims = _scorers(header), list(_claims(header))
+        scorers, claims = _scorers(header, notices), list(_claims(header))
     except (msgspec.ValidationError, ValueError) as error:
         raise UnreadableError(f"it is not a readable Inspect log: {error}") from None
     redactor = Redactor()
@@ -134,10 +139,20 @@ def read_inspect(
     run.source = source.describe("inspect")
     run.source.harness_version = header.eval.packages.get("inspect_ai")
     run.source.status = header.status
-    run.source.declared_attempts = header.results.total_samples if header.results else None
+    run.source.declared_attempts = (
+        max(header.results.total_samples, header.results.completed_samples)
+        if header.results
+        else None
+    )
     run.source.expects_headline = True
     if header.status != "success":
         notices.append(Notice("log-status", f"The log's status is {excerpt(header.status)}."))
+    dataset, config = header.eval.dataset, header.eval.config
+    if not (config.limit or config.sample_id) and 0 < len(dataset.sample_ids or ()) < (
+        dataset.samples or 0
+    ):
+        listed = f"{len(dataset.sample_ids or ()):,} of its dataset's {dataset.samples:,} samples"
+        notices.append(Notice("part-of-dataset", f"The log lists {listed}, and states no limit."))
     if header.invalidated:
         notices.append(Notice("log-status", "The log is marked as invalidated."))
     keys = [claim.rule.args.get(name) for claim in claims for name in ("cluster", "group_by")]
@@ -167,7 +182,7 @@ def _results(header: _Header) -> list[_Result]:
     return header.results.scores if header.results else []
 
 
-def _scorers(header: _Header) -> list[Scorer]:
+def _scorers(header: _Header, notices: list[Notice]) -> list[Scorer]:
     """One for each name under which samples hold scores."""
     declared: dict[str, _Declared] = {}
     for one in header.eval.scorers or ():
@@ -181,7 +196,15 @@ def _scorers(header: _Header) -> list[Scorer]:
     for result in _results(header):
         name = result.scorer or result.name
         known = declared.get(name, _Declared(name))
+        if name not in used and result.params and known.options not in (None, result.params):
+            message = (
+                f"The results give scorer {excerpt(name)} other options than the task declared."
+            )
+            notices.append(Notice("scorer-changed", message))
         used[name] = (known.name, result.params or known.options or {})
+    for name in declared.keys() - used.keys() if used else ():
+        message = f"Scorer {excerpt(name)} is declared but has no results, so it was not checked."
+        notices.append(Notice("scorer-changed", message))
     used = used or {name: (one.name, one.options or {}) for name, one in declared.items()}
     return [Scorer(name, _scorer_rule(header, *how)) for name, how in used.items()]
 
@@ -243,6 +266,8 @@ def _claims(header: _Header) -> Iterator[Claim]:
             args["reducer"] = None
         elif reducer := result.reducer or _only(header.eval.config.epochs_reducer):
             args["reducer"] = reducer.removeprefix(_BUILT_IN)
+        if result.scored_samples:
+            args["samples"] = result.scored_samples
         for key, metric in result.metrics.items():
             name, rule, own_args = _metric_rule(key, metric, args, shadowed)
             yield Claim(

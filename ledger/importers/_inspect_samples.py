@@ -30,6 +30,12 @@ _REWRITTEN = Notice(
     "rewritten-replies",
     "The scored text is not the model's last message; a solver or an editor set it.",
 )
+_NOT_IN_TRANSCRIPT = Notice(
+    "rewritten-replies", "The scored output is no message of the transcript."
+)
+_NOT_JUDGED = Notice(
+    "rewritten-replies", "The judge's stored prompt does not hold the scored reply."
+)
 _RETRIED = Notice(
     "retried-samples", "Inspect ran a sample again after an error; the last try counts."
 )
@@ -178,6 +184,8 @@ class SampleReader:
         }
         if others := [name for name, _ in scores if name not in self._rules]:
             response.extra["other_scores"] = {name: data["scores"][name] for name in others}
+        if any(_judged_another(one, response.text or "") for one in evidence.values()):
+            notices.append(_NOT_JUDGED)
         redactor.call(prompt, response)
         for one in evidence.values() if redactor.secrets else ():
             _redact_evidence(one, redactor)
@@ -205,6 +213,15 @@ class SampleReader:
         ]
         if [one.get("content") for one in messages] != [sample.input, response.text]:
             response.extra["messages"] = messages
+            spoken = [one.get("content") for one in messages if one.get("role") == "assistant"]
+            if (
+                choice
+                and spoken
+                and not any(
+                    _Message(one).text == said for one in spoken if isinstance(one, str | list)
+                )
+            ):
+                notices.append(_NOT_IN_TRANSCRIPT)
         # The sample's total also counts a judge of the same model, so it serves only where needed.
         turns = sum(one.get("source") == "generate" for one in messages)
         if usage := (sample.model_usage.get(self._model) if turns > 1 else None) or output.usage:
@@ -248,6 +265,15 @@ class SampleReader:
         if self._rules[name] == "inspect.graded":
             _add_judge(evidence, name, original.metadata, score)
         return evidence
+
+
+def _judged_another(evidence: Evidence, reply: str) -> bool:
+    """Known only for Inspect's own templates, which quote the reply but defuse their markers."""
+    asked = evidence.judge_prompt.input if evidence.judge_prompt else None
+    own_template = isinstance(asked, str) and (
+        "[Submission]: " in asked or "[BEGIN SUBMISSION" in asked
+    )
+    return own_template and reply.partition("[")[0][:200] not in str(asked)
 
 
 def _add_judge(evidence: Evidence, name: str, metadata: Any, score: _Score) -> None:

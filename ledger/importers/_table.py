@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any, Literal
 
@@ -53,7 +54,7 @@ def read_table(source: SourceFile, form: Form, options: ImportOptions) -> Log:
     scorer = own_scorer(options.parser, options.matcher, options.abstain)
     if meanings:
         scorer = Scorer(_GRADE_SCORER, Rule("grade", 1, {"meanings": meanings}))
-    run = Run(options.model or UNKNOWN_MODEL, options.task or source.stem, [scorer], 0)
+    run = Run(_public(options.model or UNKNOWN_MODEL), options.task or source.stem, [scorer], 0)
     claims = [_published(scorer.name, *figure) for figure in options.reported.items()]
     run.source = source.describe(form)
     if form == "csv":
@@ -72,7 +73,7 @@ def read_table(source: SourceFile, form: Form, options: ImportOptions) -> Log:
     except UnreadableError as error:
         raise UnreadableError(error.cause, None if form == "csv" else first.place) from None
     run.row_ids = "id" not in layout.fields
-    convert = _RowReader(columns, layout, form == "csv", meanings, options.model)
+    convert = _RowReader(columns, layout, form == "csv", meanings, options.model and run.model)
     return Log(run, _numbered(chain([first], rows)), convert, claims, asked_for=columns.asked_for)
 
 
@@ -87,6 +88,12 @@ def _published(scorer: str, metric: str, written: str) -> Claim:
         )
         raise LedgerError("bad-option", message)
     return Claim(metric, scorer, Rule(metric, 1, {"decimals": decimals}), value)
+
+
+@lru_cache(maxsize=1024)
+def _public(label: str) -> str:
+    """A model or tag may be an address with a credential in it."""
+    return str(Redactor().data(label, ""))
 
 
 def _numbered(rows: Iterator[Raw]) -> Iterator[Raw]:
@@ -136,6 +143,9 @@ class _RowReader:
         notices: list[Notice] = []
         prompt = self._prompt(number, row, layout, values, notices)
         response = self._response(row)
+        if response.error and (response.text or "").strip():
+            message = "The row has both a response and an error, and counts as an error."
+            notices.append(Notice("error-with-response", message))
         evidence = {}
         if self._meanings and (grade := self._grade(row.get("grade"))):
             evidence[_GRADE_SCORER] = Evidence(grades=[grade])
@@ -143,7 +153,7 @@ class _RowReader:
             prompt.extra["grade"] = storable(row["grade"])
             notices.append(_UNUSED_GRADES)
         Redactor().call(prompt, response)
-        model = cells.label(row["model"], "model") if "model" in row else ""
+        model = _public(cells.label(row["model"], "model")) if "model" in row else ""
         if not (model or self._model) and ("model" in row or "model" in self._first.fields):
             raise ValueError("it names no model. Fill the cell, or give --model for such rows")
         if model and "model" not in self._first.fields and not self._model:
@@ -184,9 +194,10 @@ class _RowReader:
         expected = row["expected"]
         if not (cells.text(expected) or "").strip() and not self._meanings:
             raise ValueError("it has no expected answer. Write ESCALATE if it cannot be answered")
-        if isinstance(expected, list):
-            message = "An expected answer that is a list is matched whole, not as alternatives."
-            notices.append(Notice("list-expected", message))
+        for column in ("response", "expected"):
+            value = row.get(column)
+            if (column == "expected" or isinstance(value, str)) and (cause := cells.oddity(value)):
+                notices.append(Notice("odd-cell", f"In {column}, {cause}."))
         repeat = cells.whole_number(row["repeat"], "repeat") if "repeat" in row else None
         tags = {name: cells.label(values[at], name) for name, at in layout.tags.items()}
         extra = {
@@ -202,19 +213,21 @@ class _RowReader:
             1 if repeat is None else repeat,
             storable(row["prompt"]),
             storable(expected),
-            tags={name: value for name, value in tags.items() if value},
+            tags={name: _public(value) for name, value in tags.items() if value},
             extra=extra,
         )
 
     @staticmethod
     def _response(row: dict[str, Any]) -> Response:
-        response = Response(cells.text(row.get("response")))
+        response = Response(cells.reply(row.get("response")))
         if "error" in row:
             response.error = cells.error(row["error"])
             if response.error is None and "response" not in row:
                 raise ValueError("it has neither a response nor an error")
         if "finish_reason" in row:
             response.finish_reason = cells.label(row["finish_reason"], "finish_reason") or None
+            if response.error is None and (response.finish_reason or "").lower() == "error":
+                response.error = "the finish reason is error"
         for column, read in _NUMBERS:
             if column in row:
                 setattr(response, column, read(row[column], column))

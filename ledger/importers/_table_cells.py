@@ -8,8 +8,10 @@ from typing import Any
 
 from ledger._problems import excerpt
 
-_NOT_STATED = frozenset(("", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null"))
-_NO_ERROR = _NOT_STATED | {"false", "no", "0", "0.0", "ok"}
+_NOT_STATED = frozenset(("", "-", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "\\n"))
+_NO_ERROR = _NOT_STATED | {"false", "no", "0", "0.0", "ok", "success", "[]", "{}"}
+_EXPORTED_GAP = re.compile(r"NA|NULL|nan|NaN|\\N|#N/A|#[A-Z/0]+[!?]")
+_DECIMAL_COMMA = re.compile(r"-?[0-9]+,[0-9]{1,2}|-?0,[0-9]+")
 _WHOLE = re.compile(r"[0-9]{1,15}(?:[.,]0{1,2})?|[0-9]{1,3}(?:[, '][0-9]{3}){1,4}")
 _DECIMAL = re.compile(r"\+?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:e[-+]?[0-9]{1,3})?")
 
@@ -20,8 +22,31 @@ def text(value: Any) -> str | None:
     return None if value != value else json.dumps(value, ensure_ascii=False)
 
 
+def reply(value: Any) -> str | None:
+    """Also the text of a list of typed parts, as chat APIs give it."""
+    parts = value if isinstance(value, list) else []
+    if parts and all(isinstance(one, dict) and one.get("type") == "text" for one in parts):
+        return "".join(text(one.get("text")) or "" for one in parts)
+    return text(value)
+
+
+def oddity(value: Any) -> str | None:
+    """Why a response or an expected answer may not mean what it says."""
+    if isinstance(value, list) or (isinstance(value, str) and value.startswith('["')):
+        return "a list is matched whole, not as alternatives"
+    if not isinstance(value, str) or len(value) > 16:
+        return None
+    if _EXPORTED_GAP.fullmatch(value):
+        return "text such as NULL or #N/A is taken as an answer; empty the cell if there is none"
+    return (
+        "a comma in a number is never read as a decimal point"
+        if _DECIMAL_COMMA.fullmatch(value)
+        else None
+    )
+
+
 def _plain(value: Any) -> str:
-    return unicodedata.normalize("NFKC", text(value) or "").strip().casefold()
+    return unicodedata.normalize("NFKC", (text(value) or "").strip()[:100]).casefold()
 
 
 def is_unstated(value: Any) -> bool:

@@ -1,6 +1,7 @@
 """Rows out of CSV, TSV, JSONL and JSON files."""
 
 import csv
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,6 +15,8 @@ from ledger.importers._source import MAX_ROW_CHARACTERS, SourceFile
 from ledger.importers._table_columns import plain_name
 
 _DELIMITERS = ",;\t|"
+# The line under a Markdown header, or between blocks of rows.
+_RULE = re.compile(r"\s*(?::?[-=]{3,}:?\s*)?")
 _LINES_ABOVE_HEADER = 30
 
 
@@ -72,14 +75,22 @@ def _rows(lines: Iterator[str], header: Header, notices: list[Notice]) -> Iterat
     named = max(at for at, name in enumerate(header.names, 1) if name.strip())
     line = header.line + 1
     repeated_headers = 0
+    header_names, header_size = list(map(plain_name, header.names)), 2 * len("".join(header.names))
+    swallowing = None
     try:
         for cells in reader:
             content = "".join(cells)
-            if cells == header.names:
+            if len(content) <= header_size and list(map(plain_name, cells)) == header_names:
                 repeated_headers += 1
-            elif content.strip():
-                if len(cells) < named or (len(cells) > width and "".join(cells[width:]).strip()):
-                    raise UnreadableError(_wrong_width(len(cells), header), f"line {line}")
+            elif content.strip() and not all(map(_RULE.fullmatch, cells)):
+                if len(cells) < named or "".join(cells[named:]).strip():
+                    raise UnreadableError(_wrong_width(len(cells), named, header), f"line {line}")
+                if (
+                    header.delimiter == "\t"
+                    and "\n" in content
+                    and content.count("\t") >= width - 1
+                ):
+                    swallowing = swallowing or line
                 yield Raw(line, cells + [""] * (width - len(cells)), len(content))
             line = header.line + reader.line_num + 1
     except csv.Error as error:
@@ -87,14 +98,20 @@ def _rows(lines: Iterator[str], header: Header, notices: list[Notice]) -> Iterat
         if "field limit" in str(error):
             cause = f"a cell is longer than the limit of {MAX_ROW_CHARACTERS:,} characters"
         raise UnreadableError(cause, f"line {line}") from None
+    if swallowing:
+        message = (
+            f"line {swallowing}: a quoted cell holds line breaks and tabs. If this file does not "
+            'quote its cells, one that starts with " has swallowed the rows after it.'
+        )
+        notices.append(Notice("odd-cell", message))
     if repeated_headers:
         message = f"Skipped {count(repeated_headers, 'row')} that repeated the header."
         notices.append(Notice("skipped-lines", message))
 
 
-def _wrong_width(cells: int, header: Header) -> str:
+def _wrong_width(cells: int, named: int, header: Header) -> str:
     return (
-        f"the row has {count(cells, 'cell')} but the header has {len(header.names)}. "
+        f"the row has {count(cells, 'cell')} but the header names {named}. "
         f"A cell that holds {header.delimiter!r} or a line break must be in double quotes"
     )
 

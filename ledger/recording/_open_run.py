@@ -32,6 +32,7 @@ class OpenRun:
         self.seq, self.body, self.rules = seq, body, Rules(body)
         self.tally = Tally(str(seq), seq, body, Findings())
         self.close: Close | None = None
+        self.corrected_by: int | None = None
         self._folder, self._key = folder, key
         self._assembler = Assembler({seq: body}, self._take, _failed_response)
         self.batches: list[tuple[int, Batch]] = []
@@ -103,6 +104,8 @@ class OpenRun:
     def _take(self, seq: int, event: Entry | Attempt | Problem) -> None:
         if isinstance(event, Attempt):
             self.tally.add_attempt(event)
+        elif isinstance(event, tuple) and event[1:3] == (b"correction", self.seq):
+            self.corrected_by = seq
         elif (
             isinstance(event, tuple)
             and event[2] == self.seq

@@ -57,7 +57,7 @@ class Run:
         self._items = _prompts_of(items)
         redactor = Redactor(secrets_in_environment())
         cleaned = redactor.settings(_storable(dict(settings), "The settings"), "settings")
-        model = redactor.settings(_storable(model, "The model"), "model")
+        model = Redactor().settings(_storable(model, "The model"), "model")
         body = _bodies.Run(model, task, [scorer], 0, cleaned, redacted=redactor.take_places())
         self._secrets = frozenset(redactor.secrets)
         planner = Planner()

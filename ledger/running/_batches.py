@@ -18,7 +18,7 @@ from ledger.chain._writer import draft, transaction
 from ledger.recording._ledger import Ledger
 from ledger.recording._open_run import OpenRun
 from ledger.recording._redact import REDACTED, Redactor, secrets_in_environment
-from ledger.running._endpoint import BatchError, Batches, Model, Request, failed
+from ledger.running._endpoint import BatchError, Batches, Model, Request, failed, unpaid
 from ledger.running._job import Job, RunOptions, connect, sole_worker
 from ledger.running._run_suite import ledger_for
 from ledger.running._runner import response_record
@@ -39,8 +39,7 @@ def submit(
 ) -> RunReport:
     """Send what `run_suite` would send as one batch. Refused while the run has a batch out.
 
-    With `resend_unknown`, a batch whose sending was interrupted is given up, if the provider
-    does not list it.
+    With `resend_unknown`, a batch is given up if the provider does not have it.
     """
     job = Job(suite, Model(model) if isinstance(model, str) else model, options or RunOptions())
     if job.endpoint.provider == "python":
@@ -51,7 +50,7 @@ def submit(
         run, _ = job.open(book)
         if run.close:
             return fill_report(RunReport(), run)
-        _require_none_out(run, provider, resend_unknown)
+        _require_none_out(job, run, resend_unknown)
         batch, requests = _record_intent(job, run, resend_unknown)
         if not requests:
             close_if_done(run, None)
@@ -65,7 +64,7 @@ def submit(
                     run,
                     replace(batch, state="refused"),
                     {},
-                    failed(f"the batch was refused: {cause}"),
+                    unpaid(f"the batch was refused: {cause}"),
                 )
             outcome = "may or may not have been taken" if error.unknown else "was refused"
             problem = Problem(
@@ -78,36 +77,35 @@ def submit(
     return report
 
 
-def _require_none_out(run: OpenRun, provider: Batches, resend_unknown: bool) -> None:
+def _require_none_out(job: Job, run: OpenRun, resend_unknown: bool) -> None:
     with run.appending():
         out = status_of(run).batch
     if out is None:
-        return None
+        return
     batch = out[0]
-    if batch.id:
-        message = f"Run {run.seq} is already submitted, as batch {batch.id}. Use `ledger collect`."
-    elif not resend_unknown:
-        message = (
-            f"A batch of run {run.seq} was being sent when its process ended, and may have been "
-            "taken. `ledger collect` looks for it; if it is not there, add --resend-unknown."
-        )
-    elif _search(provider, batch):
-        message = (
-            f"The provider lists what may be the batch of run {run.seq}. Use `ledger collect`."
-        )
-    else:
-        return _note(run, replace(batch, state="lost"))
+    if resend_unknown and _is_gone(job, batch):
+        _note(run, replace(batch, state="lost"))
+        return
+    state = f"is already submitted, as batch {batch.id}" if batch.id else "may already be submitted"
+    message = (
+        f"Run {run.seq} {state}. Use `ledger collect`. Only if the provider has no such batch "
+        "does --resend-unknown send it again."
+    )
     raise LedgerError("already-submitted", message)
 
 
-def _search(provider: Batches, batch: Batch) -> list[str]:
+def _is_gone(job: Job, batch: Batch) -> bool:
+    provider = cast(Batches, job.endpoint)
     try:
-        return provider.find(batch.token, batch.prompts, batch.sent_at)
+        if not batch.id:
+            return not provider.find(batch.token, batch.prompts, batch.sent_at)
+        provider.state(batch.id)
     except BatchError as error:
-        cause = Redactor(secrets_in_environment()).settings(str(error), "error")
-        raise LedgerError(
-            "provider-error", f"Cannot list the provider's batches: {cause}"
-        ) from None
+        if batch.id and error.status == 404:
+            return True
+        cause = Redactor(job.secrets).settings(str(error), "error")
+        raise LedgerError("provider-error", f"Cannot ask about the batch: {cause}") from None
+    return False
 
 
 def _record_intent(
@@ -181,6 +179,8 @@ def collect(
         except BatchError as error:
             cause = redactor.settings(str(error), "error")
             waiting = f"The provider could not be asked: {excerpt(cause, 300)}"
+            if error.status == 404:
+                waiting += " If the batch is gone, `ledger submit --resend-unknown` sends it again."
         problems = [Problem("batch-not-collected", "unchecked", waiting)] if waiting else []
         return fill_report(RunReport(problems=problems), opened)
 

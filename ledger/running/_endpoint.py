@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 # Lists are newest first; this allows for a clock that is off.
 CLOCK_SLACK_SECONDS = 3600
+# Local servers' manuals suggest these. Like short words, they also occur in items and replies.
+_PLACEHOLDER_KEYS = ("lm-studio", "not-needed", "no-key-required", "sk-no-key-required")
 # Settings that a run can do without if the model refuses them. The ledger then says so.
 _OPTIONAL_SETTINGS = ("temperature", "top_p", "top_k", "seed", "logprobs")
 _UNSUPPORTED = re.compile(
@@ -50,6 +52,7 @@ class Model:
     api_key_env: str | None = field(default=None, kw_only=True)
     # Called with the messages, and the settings as keywords.
     function: Callable[..., Any] | None = field(default=None, kw_only=True)
+    # Of one HTTP call. A function is never interrupted.
     timeout: float = field(default=600, kw_only=True)
 
     @property
@@ -96,9 +99,9 @@ class Endpoint(Protocol):
 class BatchError(Exception):
     """`unknown` if the provider may have taken the request all the same."""
 
-    def __init__(self, message: str, unknown: bool) -> None:
+    def __init__(self, message: str, unknown: bool, status: int = 0) -> None:
         super().__init__(message)
-        self.unknown = unknown
+        self.unknown, self.status = unknown, status
 
 
 class Batches(Protocol):
@@ -130,21 +133,31 @@ def open_client(maker: str, model: Model, dry_run: bool) -> tuple[Any, Any, str 
         raise LedgerError("no-api-key", message)
     if not (key.isascii() and key.isprintable()):
         raise LedgerError("no-api-key", f"{variable} holds characters that no key has.")
-    client = getattr(sdk, maker)(
-        api_key=key or "none", base_url=base_url, timeout=model.timeout, max_retries=0
-    )
-    # A placeholder such as "none" also occurs in replies, and must stay in them.
-    return sdk, client, base_url, {key} if len(key) >= 8 and not key.isalpha() else set()
+    try:
+        client = getattr(sdk, maker)(
+            api_key=key or "none", base_url=base_url, timeout=model.timeout, max_retries=0
+        )
+    except Exception as error:
+        message = f"The {maker} client refuses this address or key ({type(error).__name__})."
+        raise LedgerError("bad-option", message) from None
+    is_secret = len(key) >= (12 if key.isalpha() else 8) and key.lower() not in _PLACEHOLDER_KEYS
+    return sdk, client, base_url, {key} if is_secret else set()
 
 
 def failed(error: str, unknown: bool = False) -> Response:
     return Response(None, error[:4000], outcome_unknown=unknown)
 
 
+def unpaid(error: str) -> Response:
+    return Response(None, error[:4000], input_tokens=0, output_tokens=0, cost=0.0)
+
+
 def checked(fields: Mapping[str, Any]) -> Response:
     """A response from a provider's values. One of the wrong type is dropped; the text is kept."""
     response = Response(None)
     for name, value in fields.items():
+        if name not in Response.__struct_fields__:
+            continue
         try:
             one = msgspec.convert({"text": None, name: storable(value)}, Response)
         except (ValueError, msgspec.ValidationError):
@@ -159,13 +172,13 @@ def refusal(
     """An HTTP error. Only a gateway's timeout leaves open whether the model ran."""
     response = failed(f"HTTP {status}: {message}", unknown=status in (408, 499, 502, 504, 520, 524))
     if not response.outcome_unknown:
-        response.input_tokens = response.output_tokens = 0
-        response.cost = 0.0
-    if status in (400, 403, 422) and _UNSUPPORTED.search(message):
+        response = unpaid(response.error or "")
+    complaint = _complaint(message)
+    if status in (400, 403, 422) and _UNSUPPORTED.search(complaint):
         response.rejected = [
-            name for name in _OPTIONAL_SETTINGS if name in settings and name in message
+            name for name in _OPTIONAL_SETTINGS if name in settings and name in complaint
         ]
-        if "max_tokens" in settings and "max_completion_tokens" in message:
+        if "max_tokens" in settings and "max_completion_tokens" in complaint:
             response.rejected.append("max_tokens")
     if response.rejected:
         return Reply(response, "adjust")
@@ -174,6 +187,14 @@ def refusal(
     if status in (429, 503, 529):
         return Reply(response, "wait", _retry_after(headers))
     return Reply(response)
+
+
+def _complaint(body: str) -> str:
+    """What an error says, without the request that some servers quote beside it."""
+    said = re.findall(
+        r'"(?:message|msg|param|loc|error|detail)": ?("(?:[^"\\]|\\.)*"|\[[^][{}]*\])', body
+    )
+    return " ".join(said) or body
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
@@ -205,7 +226,7 @@ def sdk_failure(sdk: ModuleType, error: Exception, settings: Mapping[str, Any]) 
         "ProxyError",
     )
     if type(cause).__name__ in unsent:
-        return Reply(Response(None, description, input_tokens=0, output_tokens=0, cost=0.0), "stop")
+        return Reply(unpaid(description), "stop")
     return Reply(failed(description, unknown=not isinstance(cause, UnicodeEncodeError)))
 
 
@@ -225,8 +246,10 @@ def batch_call(sdk: Any, call: Callable[[], T]) -> T:
     except Exception as error:
         response = sdk_failure(sdk, error, {}).response
         # A server error may come after the batch was made.
-        unknown = response.outcome_unknown or getattr(error, "status_code", 0) >= 500
-        raise BatchError(response.error or "", unknown) from None
+        status = getattr(error, "status_code", 0)
+        raise BatchError(
+            response.error or "", response.outcome_unknown or status >= 500, status
+        ) from None
 
 
 def without_rejected(settings: Mapping[str, Any], rejected: set[str]) -> dict[str, Any]:

@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -120,24 +120,25 @@ class Job:
             if self.options.judge:
                 raise LedgerError("bad-option", "The suite has no [judge] for that judge to be.")
             return None
-        if self.options.judge:
-            return self.options.judge
-        shared = {
-            "base_url": model.base_url,
-            "api_key_env": model.api_key_env,
-            "provider": model.provider,
-        }
-        own = model.base_url is not None and model._provider != "python"
-        judge = Model(self.suite.judge.model, timeout=model.timeout, **(shared if own else {}))  # type: ignore[arg-type]
-        if judge._provider == "python":
+        judge = self.options.judge or Model(self.suite.judge.model, timeout=model.timeout)
+        if judge._provider == "python" and not self.options.judge:
             raise LedgerError("bad-suite", "A suite cannot run code. Name that judge with --judge.")
-        return judge
+        if judge.base_url or judge.provider or judge._provider == "python" or not model.base_url:
+            return judge
+        # Items meant for a local server must not go to a hosted judge by default.
+        key_variable = judge.api_key_env or model.api_key_env
+        return replace(
+            judge, provider=model.provider, base_url=model.base_url, api_key_env=key_variable
+        )
 
     def _describe(
         self, model: Model, settings: dict[str, Any], keys: set[str]
     ) -> tuple[Run, frozenset[str]]:
-        redactor = Redactor(keys | secrets_in_environment())
+        # Other variables may come and go between commands, and must not change which run this is.
+        redactor = Redactor(keys)
         redactor.learn([settings, self.endpoint.base_url])
+        others = secrets_in_environment()
+        self._require_absent({*redactor.secrets, *(one for one in others if len(one) >= 32)})
         schemas = {shape: self.suite.reply_schema(shape) for shape in self.suite.shapes}
         body = Run(
             redactor.settings(model.name, "model"),
@@ -163,7 +164,17 @@ class Job:
         )
         scope = (len(self.items), self.options.repeats, self.options.label)
         body.fingerprint = hashlib.sha256(_json.encode_sorted((identity, scope))).hexdigest()
-        return body, frozenset(redactor.secrets)
+        return body, others.union(redactor.secrets)
+
+    def _require_absent(self, secrets: set[str]) -> None:
+        """A prompt is recorded as it is sent, so it must not hold a credential."""
+        for item in self.items.values() if secrets else ():
+            text = _json.encode(self.suite.prompt(item, 1)).decode()
+            if any(secret in text for secret in secrets):
+                message = (
+                    f"{item.file} line {item.line}: the item or its prompt holds a credential."
+                )
+                raise LedgerError("bad-suite", message)
 
     def attempts(self) -> Iterator[tuple[str, int]]:
         return ((item, repeat) for repeat in self.repeats for item in self.items)
@@ -176,7 +187,6 @@ class Job:
         request = Request(prompt.messages, without_rejected(self.settings, rejected), schema)
         if request.settings != self.settings:
             prompt.settings = without_rejected(self.body.settings, rejected)
-        Redactor(self.secrets).prompt(prompt)
         return prompt, request
 
     def find(self, book: Ledger, appender: Appender) -> OpenRun | None:
@@ -212,6 +222,10 @@ def _settings(*layers: Mapping[str, Any]) -> dict[str, Any]:
     merged = {name: value for layer in layers for name, value in layer.items()}
     if reserved := merged.keys() & {*_RESERVED, _CONSTRAINED, _JUDGE}:
         raise LedgerError("bad-option", f"{excerpt(min(reserved))} cannot be given as a setting.")
+    # 0 and 0.0 are one setting, and must not make two runs.
+    merged = {
+        k: int(v) if isinstance(v, float) and v.is_integer() else v for k, v in merged.items()
+    }
     try:
         return dict(
             _json.storable({name: value for name, value in merged.items() if value is not None})

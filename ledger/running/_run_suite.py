@@ -95,10 +95,10 @@ def _check_limits(job: Job, limits: Limits, prices: Mapping[str, Price]) -> None
         raise LedgerError("bad-option", "Concurrency is 1 to 256, and a cap is 0 or more.")
     if limits.max_cost is None:
         return
-    models = {job.body.model: job.settings}
+    models = [(job.body.model, job.settings)]
     if job.judge_model:
-        models = {job.judge_model.name: job.judge_settings} | models
-    for name, settings in models.items():
+        models.append((job.judge_model.name, job.judge_settings))
+    for name, settings in models:
         if name not in prices or not settings.keys() & {"max_tokens", "max_completion_tokens"}:
             message = f"A cap on cost needs --prices with {excerpt(name)}, and its max_tokens set."
             raise LedgerError("bad-option", message)

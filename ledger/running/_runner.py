@@ -85,6 +85,7 @@ class Runner:
         self._replies: queue.SimpleQueue[tuple[_Call, Reply]] = queue.SimpleQueue()
         self._rejected: tuple[set[str], set[str]] = (set(), unusable(job.judge, job.judge_settings))
         self._tries: Counter[tuple[Key, bool]] = Counter()
+        self._failed_before: set[Key] = set()
         self._in_flight = self._failures_in_a_row = self._done = 0
         self._spent = self._not_before = 0.0
 
@@ -92,7 +93,9 @@ class Runner:
         self._rejected[0].update(status.rejected)
         self._done = len(status.settled)
         held = status.settled | status.in_batch | (set() if resend_unknown else status.unknown)
-        for key in self._job.attempts():
+        # What failed before may always fail, and must not keep the rest from being sent.
+        self._failed_before = status.failed
+        for key in sorted(self._job.attempts(), key=status.failed.__contains__):
             if key not in held:
                 judged = status.to_judge.get(key)
                 self._waiting.append(_Call(key, judged.entries[0][0] if judged else None))
@@ -210,9 +213,11 @@ class Runner:
             without_rejected(self._job.judge_settings, self._rejected[1]),
         )
         redactor = Redactor(self._job.secrets)
-        return JudgePrompt(
-            self._run.rules.names[0], redactor.content(text, "input"), redactor.take_places()
-        ), request
+        prompt = JudgePrompt(self._run.rules.names[0], redactor.content(text, "input"))
+        if request.settings != self._job.judge_settings:
+            prompt.settings = redactor.settings(request.settings, "settings")
+        prompt.redacted = redactor.take_places()
+        return prompt, request
 
     def _record(self, appender: Appender, call: _Call, reply: Reply) -> None:
         response, judge = (
@@ -249,7 +254,7 @@ class Runner:
                 self._not_before = max(self._not_before, time.monotonic() + wait)
         elif reply.then != "go-on":
             self._stop("provider-refused", f"the provider will not take calls now: {error}")
-        else:
+        elif call.key not in self._failed_before:
             self._failures_in_a_row += 1
             if self._failures_in_a_row >= _MAX_FAILURES_IN_A_ROW:
                 self._stop(

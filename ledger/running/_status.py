@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from ledger._problems import Problem, count, excerpt
+from ledger._problems import LedgerError, Problem, count, excerpt
 from ledger.analysis._overview import Overview, ScoreReport
 from ledger.analysis._runs import ScoredRun
 from ledger.chain._bodies import Batch
@@ -90,10 +90,12 @@ def status_of(run: OpenRun) -> Status:
 
 def close_if_done(run: OpenRun, seconds: float | None, force: bool = False) -> None:
     with run.appending() as appender:
+        if force and status_of(run).batch:
+            raise LedgerError("batch-out", f"Run {run.seq} has a batch out. Collect it first.")
         if force:
             run.give_verdicts(appender, awaiting_judge=True)
         status = status_of(run)
-        if len(status.settled) == run.body.planned or (force and not status.batch):
+        if len(status.settled) == run.body.planned or force:
             appender.append(draft(closing_record(run.tally, seconds=seconds)), run.seq)
     run.refresh()
 
@@ -131,6 +133,14 @@ def fill_report(report: RunReport, run: OpenRun) -> RunReport:
         Overview(None, (), False, ()).fill(
             report, [ScoredRun(run.tally, *score_run(run.tally, run.close, None, False))]
         )
+        if run.corrected_by:
+            message = (
+                f"These are its scores as run; run {run.corrected_by} has since corrected them."
+            )
+            run.tally.report("corrected-run", "warning", message)
+            report.runs[0].superseded_by = str(run.corrected_by)
+            for score in report.scores:
+                score.superseded_by = str(run.corrected_by)
         report.problems += run.tally.findings.problems()
         return report
 

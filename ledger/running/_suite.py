@@ -72,6 +72,8 @@ class Suite:
         digest.update(_json.encode_sorted(msgspec.to_builtins(parts)))
         for item in self.items:
             digest.update(_json.encode_sorted((item.id, item.input, item.expected, item.tags)))
+            if self.judge and "{rationale}" in (self.judge.prompt or ""):
+                digest.update(_json.encode(item.rationale))
         return digest.hexdigest()
 
     def values(self, item: SuiteItem) -> dict[str, Any]:
@@ -176,6 +178,10 @@ def _assemble(file: SuiteFile, path: Path, item_files: list[Path]) -> Suite:
         raise LedgerError(
             "unreadable-input", f"{path}: a setting cannot be used: {error}."
         ) from None
+    if any(
+        _inside(path, one).resolve() in map(Path.resolve, item_files) for one in file.slots.values()
+    ):
+        raise LedgerError("bad-suite", f"{path}: a slot would show the items, answers and all.")
     slots = {name: read_text(_inside(path, one)).strip() for name, one in file.slots.items()}
     name = file.name or (path.resolve().parent.name if path.stem == "suite" else path.stem)
     return Suite(name, items, dict(sorted(shapes.items())), slots, settings, judge)

@@ -14,7 +14,8 @@ from ledger.scoring._matchers import as_text
 from ledger.scoring._tally import Findings
 from ledger.scoring._text import is_answerable, normalise
 
-_STATED_ANSWER = re.compile(r"\b(?:answer|expected)\W{0,3}(?:is\b|:|=)\s*(.{1,200})", re.IGNORECASE)
+_KEY_NAME = re.compile(r"^(?:correct_?)?(?:answer|label|target|solution|gold)$", re.IGNORECASE)
+_STATED_ANSWER = re.compile(r"\b(?:answer|solution)\W{0,3}(?:is\b|:|=)\s*(.{1,200})", re.IGNORECASE)
 
 
 class SuiteReport(Report, kw_only=True):
@@ -127,12 +128,20 @@ def _leaks(item: SuiteItem, suite: Suite) -> Iterator[Problem]:
     folded, expected = normalise(text), normalise(as_text(item.expected))
     rationale = normalise(item.rationale or "")
     stated = (normalise(match[1]) for match in _STATED_ANSWER.finditer(text))
-    if key := next((key for key in members if key.lower() in HIDDEN), None):
+    keyed = (
+        key
+        for key, value in members.items()
+        if key.lower() in HIDDEN
+        or (_KEY_NAME.search(key) and _folded(value) == _folded(item.expected))
+    )
+    if key := next(keyed, None):
         yield _about(item, "leaked-answer", "error", f"has {excerpt(key)} inside its input")
     elif isinstance(item.expected, dict) and expected in folded:
         yield _about(item, "leaked-answer", "error", "has its whole expected answer in its input")
     elif any(re.match(rf"{re.escape(expected)}(?:$|[.;] )", one) for one in stated):
-        yield _about(item, "leaked-answer", "error", "states its expected answer in its input")
+        # A passage may state the answer on purpose.
+        severity: Severity = "error" if isinstance(item.input, str) else "warning"
+        yield _about(item, "leaked-answer", severity, "states its expected answer in its input")
     elif len(rationale) > 20 and rationale in folded:
         yield _about(item, "leaked-answer", "warning", "has its rationale in its input")
     elif suite.shapes[item.shape].labels or not is_answerable(item.expected):

@@ -109,6 +109,9 @@ class Rules:
             elif evidence := call.evidence.get(name):
                 judge = evidence.judge_response
                 derived.append(deriver(call.prompt, call.response, judge, evidence.grades))
+                if evidence.judge_prompt and evidence.judge_prompt.settings is not None:
+                    notes = (*derived[-1].result.notes, "judge-settings-changed")
+                    derived[-1].result = msgspec.structs.replace(derived[-1].result, notes=notes)
             else:
                 derived.append(deriver(call.prompt, call.response, None, ()))
         return derived

@@ -14,6 +14,7 @@ _NOTES = {
     "unreadable-values": "had a grade that is no number, and Inspect counts it as 0",
     "grade-in-reply": "held grade text of their own, which the judge may only have quoted",
     "errors-counted": "ended in an error, which this run's rules count as the model's own outcome",
+    "judge-settings-changed": "went to the judge without a setting that it refused",
     "edited-scores": "had their grade edited after scoring",
     "unscored-samples": "had no grade in the log; the verdict was derived from the reply",
 }

@@ -20,7 +20,7 @@ from ledger.chain._bodies import (
 )
 from ledger.chain._json import restored, storable
 from ledger.scoring._judges import stated_confidence, stated_grade
-from ledger.scoring._matchers import MATCHERS, as_text
+from ledger.scoring._matchers import MATCHERS, as_text, structure
 from ledger.scoring._parsers import PARSERS, Found, Reply, parse, without_reasoning
 from ledger.scoring._patterns import NotRecomputableError, PatternTimeoutError
 from ledger.scoring._text import is_answerable, is_blank, normalise
@@ -34,8 +34,9 @@ _CUT_REASONS = frozenset(
 _SOUNDS_LIKE_ABSTAINING = re.compile(
     r"(?:do not|don't|dont) know|(?:cannot|can't|can not|unable to) (?:be )?"
     r"(?:answer|determin|tell|say|provide|find|know)|(?:not|n't) (?:have )?(?:enough|sufficient)|"
-    r"insufficient|unanswerable|not sure|no idea|^(?:unknown|n/a|idk)$|^escalat"
+    r"insufficient|unanswerable|not sure|no idea|^(?:unknown|n/a|idk)$|escalat"
 )
+_OPENS_OBJECT = re.compile(r'\{\s*["“][^"”\n]{0,80}["”]\s*:')
 _GRADE_TEXT = re.compile(r"\bGRADE\s?:\s?[CPI]\b")
 
 
@@ -80,7 +81,7 @@ class GradeArgs(msgspec.Struct, forbid_unknown_fields=True):
 
 def is_cut(response: Response | JudgeResponse) -> bool:
     reason = response.finish_reason
-    return reason is not None and reason.strip().lower() in _CUT_REASONS
+    return reason is not None and reason.rpartition(".")[2].strip().lower() in _CUT_REASONS
 
 
 def grade_key(value: Any) -> str:
@@ -172,6 +173,15 @@ def _reply(response: Response, expected: Any = None) -> Reply:
     return Reply(without_reasoning(response.text or ""), is_cut(response), multiline)
 
 
+def _says_nothing(found: Found, expected: Any) -> bool:
+    """Only punctuation, or JSON without an answer where no object is expected: never a bluff."""
+    if not isinstance(found.raw, str):
+        return False
+    if _OPENS_OBJECT.match(found.raw):
+        return structure(found.raw.rstrip("`")) is None or structure(expected) is None
+    return is_blank(found.value)
+
+
 def _own_rules(name: str, parser_rule: Rule, matcher_rule: Rule) -> Deriver:
     parser = PARSERS.get((parser_rule.name, parser_rule.version))
     matcher = MATCHERS.get((matcher_rule.name, matcher_rule.version))
@@ -189,7 +199,7 @@ def _own_rules(name: str, parser_rule: Rule, matcher_rule: Rule) -> Deriver:
             return "correct"
         if found.status == "abstained":
             return "abstained"
-        return "unparsed" if isinstance(found.value, str) and is_blank(found.value) else "wrong"
+        return "unparsed" if _says_nothing(found, expected) else "wrong"
 
     def derive(
         prompt: Prompt, response: Response, judge: JudgeResponse | None, _: Sequence[Grade]

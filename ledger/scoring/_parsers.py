@@ -15,19 +15,21 @@ _REASONING_TAG = re.compile(r"<(/?)(?:think|thinking|reasoning)>", re.IGNORECASE
 _MARKER = re.compile(
     r"(?<![^\W_])answer[*_]{0,3}[ \t]{0,3}[:：](?:[*_]{1,3}(?=\s|$))?", re.IGNORECASE
 )
-_QUOTED_KEY = re.compile(r"""[{,]\s*["']answer["']\s*:""", re.IGNORECASE)
+_QUOTED_KEY = re.compile(r"""(?:[{,]\s*["'“]answer["'”]|\{\s*answer)\s*:""", re.IGNORECASE)
 _FINISHED_SENTENCE = re.compile(
     rf"(?:[-+{CURRENCIES}]*[0-9][0-9,]*(?:\.[0-9]+)?|{ESCALATE})(?=\. )"
 )
 _NUMBER = re.compile(
     rf"(?:(?<![\w)])[-−])?[{CURRENCIES}]?(?<![\w.])"
-    r"(?:\d{1,3}(?:,\d{3})++(?!\d)(?:\.\d++)?|\d++(?:\.\d++)?|\.\d++)(?:[eE][-+]?\d++)?"
+    r"(?:\d{1,3}(?:,\d{3}){1,40}+(?!\d)(?:\.\d++)?|\d++(?:\.\d++)?|\.\d++)(?:[eE][-+]?\d++)?"
     r"[²³¹⁰-⁹¼-¾⅐-⅞]*"
 )
 _CHOICE = re.compile(
     r"[*_`$\"'(\[]*([A-Za-z])(?:[*_`$\"'.!\s]*\Z|[)\]](?!\w)|[*_]*[.:]\s|[*_]* [-–(])"
 )
 _SECOND_CHOICE = re.compile(r"\s*(?:,|/|&|or|and)\s*\(?[A-Za-z]\)?(?!\w| [a-z])")
+_LEAD_IN = re.compile(r"(?:^|[\n.!?]|final)[\s*_#>-]*\Z", re.IGNORECASE)
+_BLOCK_OPENS = re.compile(r"(?:```\w*|\$\$|\\\[)[ \t]*\r?\n")
 _MAX_COMPARED = 20
 
 
@@ -58,6 +60,11 @@ class Reply(msgspec.Struct, gc=False):
         kept = part.lstrip()
         start += len(part) - len(kept)
         return start, start + len(kept.rstrip())
+
+    def inside_block(self, start: int, end: int) -> int:
+        """Past the line that opens a code or formula block, if one comes next."""
+        opening = _BLOCK_OPENS.match(self.text, *self.trimmed(start, end))
+        return opening.end() if opening and not self.multiline else start
 
     def answer(self, start: int, end: int) -> Found:
         start, end = self.trimmed(start, end)
@@ -91,7 +98,11 @@ def without_reasoning(text: str) -> str:
 
 
 def _from_json(reply: Reply, stated: JsonAnswer) -> Found:
-    if stated.value is None or not (stated.well_formed or reply.cut):
+    if (
+        stated.value is None
+        or stated.value != stated.value
+        or not (stated.well_formed or reply.cut)
+    ):
         return Found("unparsed")
     if isinstance(stated.value, dict | list):
         try:
@@ -106,7 +117,7 @@ def _from_json(reply: Reply, stated: JsonAnswer) -> Found:
 
 
 def _after_marker(reply: Reply, start: int, limit: int) -> Found:
-    start, limit = reply.trimmed(start, limit)
+    start, limit = reply.trimmed(reply.inside_block(start, limit), limit)
     line_end = -1 if reply.multiline else reply.text.find("\n", start, limit + 1)
     if line_end >= 0 or not reply.cut or reply.text[limit:].strip():
         return reply.answer(start, limit if line_end < 0 else line_end)
@@ -124,11 +135,18 @@ def _stated(reply: Reply) -> Found | None:
         marker
         for marker in _MARKER.finditer(text)
         if not any(one.object_span[0] <= marker.start() < one.object_span[1] for one in objects)
-    ][-_MAX_COMPARED:]
+    ]
+    # In "Confidence in answer: 0.9" the word is prose, if the answer is also stated plainly.
+    plain = [
+        one
+        for one in markers
+        if one[0][0] == "A" or _LEAD_IN.search(text, max(0, one.start() - 12), one.start())
+    ]
+    markers = (plain or markers)[-_MAX_COMPARED:]
     broken = [
         key
         for key in _QUOTED_KEY.finditer(text, objects[-1].object_span[1] if objects else 0)
-        if not markers or key.start() > markers[-1].end()
+        if not markers or key.end() > markers[-1].start()
     ]
     if broken:
         return reply.nothing()
@@ -152,7 +170,8 @@ def _introduces(found: Found) -> bool:
 
 
 def _whole(reply: Reply) -> Found:
-    return Found("truncated") if reply.cut else reply.answer(0, len(reply.text))
+    end = len(reply.text)
+    return Found("truncated") if reply.cut else reply.answer(reply.inside_block(0, end), end)
 
 
 def _auto(reply: Reply) -> Found:

@@ -227,6 +227,15 @@ class _ScorerScores:
             score.status = "not-recomputable"
         elif not self.complete:
             score.status = "incomplete"
+        elif (
+            not doubt
+            and not rule.args.get("group")
+            and (score.n or 0) < (rule.args.get("samples") or 0)
+        ):
+            score.status = "incomplete"
+            stated = count(rule.args["samples"], "sample")
+            message = f"{score.metric} is said to rest on {stated}; {score.n:,} have a score."
+            self.tally.report("missing-samples", "unchecked", message)
         elif claimed:
             self._compare(score, restored(claim.value), doubt, tolerance)
         return score
@@ -247,7 +256,7 @@ class _ScorerScores:
         score.value, score.k, score.n = computed.value, computed.k, computed.n
         if self.notes["edited-scores"]:
             score.unedited = _metrics.compute(rule, self._values("unedited")).value
-        if rule.args.keys() <= {"reducer"} and computed.k is not None:
+        if rule.args.keys() <= {"reducer", "samples"} and computed.k is not None:
             self._fill_bounds(score, rule)
         return computed.doubt
 

@@ -8,8 +8,9 @@ from ledger.chain._bodies import ESCALATE
 from ledger.chain._json import as_read_back
 
 _PLAIN_MARKS = str.maketrans("‘’ʼ“”−–‐‑", "'''\"\"----", "\u200b\u2060\ufeff\u00ad")
-# NFKC would turn 10² into 102, 1½ into 11⁄2 and 10₂ into 102.
-_CHANGES_MEANING = re.compile(r"([²³¹⁰-ⁿ¼-¾⅐-⅟]+|(?<=\d)[₀-₉]+)")
+# NFKC would turn 10² into 102, 1½ into 11⁄2 and 10₂ into 102. On a long run of combining
+# marks, it takes quadratic time.
+_CHANGES_MEANING = re.compile(r"([²³¹⁰-ⁿ¼-¾⅐-⅟]+|(?<=\d)[₀-₉]+|[^\w\s]{200,})")
 _NEEDLESS_SPACE = re.compile(r"(?<![^\W\d])(?<!\d) |(?<=\d) (?!\d)|(?<=[^\W\d]) (?![^\W\d])")
 CURRENCIES = "$€£¥₹₩₽"
 _NUMBER = re.compile(
@@ -60,6 +61,8 @@ def _strip_edges(text: str) -> str:
 
 def _opens_a_value(text: str, at: int) -> bool:
     after = text[at + 1 : at + 3]
+    if text[at] == "—":
+        return after[:1].isdigit()
     if text[at] == ".":
         return after[:1].isdigit() and text[at - 1 : at] != "."
     if text[at] != "-" or text[at - 1 : at] == "-":

@@ -87,13 +87,14 @@ def _found_whole(text: str, wanted: str, location: str) -> bool:
     """As `_found`, but a target that starts or ends in a digit must not be part of a number."""
     if not wanted or location == "exact":
         return _found(text, wanted, location)
-    for hit in re.finditer(f"(?={re.escape(wanted)})", text):
-        start, end = hit.start(), hit.start() + len(wanted)
+    start = text.find(wanted, max(0, len(text) - len(wanted)) if location == "end" else 0)
+    while start >= 0 and (location != "begin" or start == 0):
+        end = start + len(wanted)
         runs_back = wanted[0].isdigit() and re.search(r"\d[.,]?\Z", text[max(0, start - 2) : start])
         runs_on = wanted[-1].isdigit() and re.match(r"[.,]?\d", text[end : end + 2])
-        placed = {"begin": start == 0, "end": end == len(text)}.get(location, True)
-        if placed and not runs_back and not runs_on:
+        if not runs_back and not runs_on:
             return True
+        start = text.find(wanted, start + 1)
     return False
 
 

@@ -23,6 +23,8 @@ class Args(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fiel
     reducer: str | None = "mean"
     # The member to take from values that are objects.
     key: str | None = None
+    # How many samples the log says that the figure rests on.
+    samples: int | None = None
     cluster: str | None = None
     group_by: str | None = None
     group: str | None = None
