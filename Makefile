@@ -2,8 +2,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LEDGER ?= $(BIN)/ledger
-AUDIT := audits/inspect-smollm2
-KEY := keys/inspect-smollm2.vkey
+AUDIT := audits/escalation
+KEY := keys/escalation.vkey
 
 .PHONY: demo test lint generated
 

@@ -22,7 +22,7 @@ from support import (
 )
 
 import ledger
-from ledger.scoring._patterns import PatternTimeoutError, search
+from ledger.scoring._rule_data import PatternTimeoutError, search
 
 
 def sample(number, reply, value, target="yes", epoch=1, scorer="match", **fields):

@@ -11,6 +11,7 @@ import pytest
 from support import ITEMS, ROOT, cli_json, record_run, row, write_table
 
 import ledger
+from ledger.report._numbers import rate_cell
 
 LEDGERS = [
     *[
@@ -105,3 +106,12 @@ def test_every_code_of_verify_is_documented():
     assert {
         code for code in found if not code.startswith("utf-") and f"`{code}`" not in documented
     } == set()
+
+
+def test_the_worked_audit_ran_the_shipped_suites_and_its_page_gives_its_figures():
+    folder = ROOT / "audits/escalation"
+    for record in ledger.Ledger(folder / "evals.ledger").records(kind="run"):
+        assert record.body["suite"]["sha256"] == ledger.check_suite(record.body["task"]).sha256
+    report = ledger.recompute_scores(folder / "evals.ledger", key=ROOT / "keys/escalation.vkey")
+    cells = {rate_cell(one) for one in report.scores if one.slice is None}
+    assert cells == set(re.findall(r"[\d.]+% \d+/\d+ \[.*?\]", (folder / "README.md").read_text()))

@@ -307,8 +307,16 @@ def test_a_kill_leaves_the_calls_under_way_unknown(held, provider):
 
 @pytest.mark.scale
 def test_fifty_kills_send_no_item_twice_and_lose_no_recorded_reply(provider, book):
-    rng, arrived = random.Random(0), threading.Event()
-    provider.reply = lambda body: arrived.set() or time.sleep(0.02) or "4"
+    rng, arrived, killed = random.Random(0), [], threading.Event()
+
+    def reply(body):
+        # Each process gets one reply and then waits, so that the items last for fifty kills.
+        arrived.append(body)
+        if len(arrived) > 1:
+            killed.wait(60)
+        return "4"
+
+    provider.reply = reply
     command = [
         "run",
         write_suite(200),
@@ -322,10 +330,15 @@ def test_fifty_kills_send_no_item_twice_and_lose_no_recorded_reply(provider, boo
     recorded = set()
     for _ in range(50):
         arrived.clear()
+        killed.clear()
+        calls, deadline = rng.choice([1, 1, 1, 3]), time.monotonic() + 60
         with start(*command) as process:
-            assert arrived.wait(60)
-            time.sleep(rng.uniform(0, 0.045))
+            while len(arrived) < calls and time.monotonic() < deadline:
+                time.sleep(0.001)
+            time.sleep(rng.uniform(0, 0.03))
             process.kill()
+        killed.set()
+        time.sleep(0.1)
         assert process.returncode == -signal.SIGKILL
         now = {record.id for record in book.records(kind="response") if record.sealed}
         assert now >= recorded
@@ -335,7 +348,7 @@ def test_fifty_kills_send_no_item_twice_and_lose_no_recorded_reply(provider, boo
     print(
         len(provider.calls), "requests,", output["answered"], "answered,", len(unknown), "unknown"
     )
-    assert max(Counter(provider.asked()).values()) == 1 and len(recorded) > 10
+    assert max(Counter(provider.asked()).values()) == 1 and len(recorded) > 5
     assert {record.body["item"] for record in book.records(kind="verdict")} ^ unknown == {
         f"q{n}" for n in range(200)
     }

@@ -94,19 +94,10 @@ def compare(boards: Sequence[Sequence[ScoredRun]], report: ComparisonReport) -> 
             pairs = [(item, right[key]) for key, item in left.items() if key in right]
             report.comparisons.append(_comparison(first, second, pairs))
             report.problems += _cautions(first, second, pairs, {key[0] for key in right})
-        for model in dict.fromkeys(run.model for run in board):
-            own = [run for run in board if run.model == model]
-            if agreement := _agreement(own, [keyed[run.label] for run in own]):
-                report.agreements.append(agreement)
+        report.agreements += _agreements(board, keyed)
     tested = [one for pair in report.comparisons for one in pair.differences if one.p is not None]
     for one, adjusted in zip(tested, holm([one.p or 0.0 for one in tested]), strict=True):
         one.p_adjusted, one.separated = adjusted, adjusted < 0.05
-    for a, b in combinations(report.agreements, 2):
-        if max(a.agreement.low or 0, b.agreement.low or 0) <= min(
-            a.agreement.high or 1, b.agreement.high or 1
-        ):
-            a.not_separated_from.append(b.model)
-            b.not_separated_from.append(a.model)
     if not report.comparisons and not report.agreements:
         message = "There is nothing to compare: name two runs, or one that has repeats."
         report.problems.append(Problem("nothing-to-compare", "unchecked", message))
@@ -170,6 +161,21 @@ def flip_of(first: PlannedItem, second: PlannedItem) -> Flip | None:
 
 def _shares(outcomes: list[str]) -> dict[str, float]:
     return {outcome: number / len(outcomes) for outcome, number in Counter(outcomes).items()}
+
+
+def _agreements(
+    board: Sequence[ScoredRun], keyed: dict[str, dict[Any, PlannedItem]]
+) -> list[Agreement]:
+    found = []
+    for model in dict.fromkeys(run.model for run in board):
+        own = [run for run in board if run.model == model]
+        if agreement := _agreement(own, [keyed[run.label] for run in own]):
+            found.append(agreement)
+    for one, other in combinations(found, 2):
+        if one.agreement.overlaps(other.agreement):
+            one.not_separated_from.append(other.model)
+            other.not_separated_from.append(one.model)
+    return found
 
 
 def _agreement(runs: list[ScoredRun], keyed: list[dict[Any, PlannedItem]]) -> Agreement | None:

@@ -12,11 +12,11 @@ from ledger.analysis._evidence import behaviour_named
 from ledger.analysis._runs import ScoredRun, as_recorded
 from ledger.chain._bodies import Prompt, Response, Run
 from ledger.scoring._calls import Call
-from ledger.scoring._derive import Derived
 from ledger.scoring._json_reply import json_answers
 from ledger.scoring._matchers import as_text, structure
 from ledger.scoring._parsers import without_reasoning
 from ledger.scoring._text import is_answerable, normalise
+from ledger.scoring._verdicts import Derived
 
 Category = Literal[
     "wrong",

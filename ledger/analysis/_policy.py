@@ -11,9 +11,9 @@ import msgspec
 from ledger._problems import LedgerError, excerpt
 from ledger.analysis._hand_off import HandOff
 from ledger.chain._bodies import Response
-from ledger.scoring._derive import is_cut
 from ledger.scoring._parsers import PARSERS, Reply, parse, without_reasoning
 from ledger.scoring._text import normalise
+from ledger.scoring._verdicts import is_cut
 
 DEFAULT_TIER = "default"
 _NO_ANSWER = {

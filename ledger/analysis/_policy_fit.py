@@ -17,9 +17,9 @@ from ledger.analysis._policy import Policy
 from ledger.analysis._runs import Estimate, ScoredRun, estimate
 from ledger.chain._bodies import Run
 from ledger.scoring._calls import Call
-from ledger.scoring._derive import Derived
 from ledger.scoring._rates import GROUP_TAG
 from ledger.scoring._statistics import binomial_cdf, exact_upper_bound
+from ledger.scoring._verdicts import Derived
 
 # Outcomes from which it is known what a policy would have let out, and whether that was right.
 _STATUS = {

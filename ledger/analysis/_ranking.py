@@ -210,7 +210,7 @@ def _mark_ties(placed: list[tuple[Floor, _Entrant]], metric: str, by: str) -> No
         if 2 * len(paired) >= max(one.n, other.n):
             up, down = sum(change > 0 for change in paired), sum(change < 0 for change in paired)
             tested.append((better, worse, mcnemar(up, down) if up > down else 1.0))
-        elif max(one.low or 0, other.low or 0) <= min(one.high or 0, other.high or 0):
+        elif one.overlaps(other):
             tied.append((better, worse))
     adjusted = holm([p for _, _, p in tested])
     tied += [(a, b) for (a, b, _), p in zip(tested, adjusted, strict=True) if p >= 0.05]

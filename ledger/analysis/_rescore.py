@@ -13,8 +13,8 @@ from ledger.analysis._ranking import Ranking, rank
 from ledger.analysis._runs import Estimate, ScoredRun, from_measured
 from ledger.chain._bodies import Run, Scorer
 from ledger.scoring._calls import Call, Hook, Rules, attempt_of
-from ledger.scoring._derive import Derived
 from ledger.scoring._rates import RATES, measure, profiles
+from ledger.scoring._verdicts import Derived
 
 
 class Rescored(msgspec.Struct, kw_only=True):

@@ -48,6 +48,10 @@ class Estimate(msgspec.Struct, frozen=True):
     left_out: int = 0
     bounds: tuple[float, float] | None = None
 
+    def overlaps(self, other: "Estimate") -> bool:
+        """What was not measured overlaps with everything."""
+        return max(self.low or 0, other.low or 0) <= min(self.high or 1, other.high or 1)
+
 
 def estimate(k: float, n: int, left_out: int = 0) -> Estimate:
     bounds = (k / (n + left_out), (k + left_out) / (n + left_out)) if left_out else None

@@ -41,9 +41,13 @@ def locate(path: PathLike | None) -> Path:
     return Path(path or os.environ.get("LEDGER_DIR") or "evals.ledger").expanduser()
 
 
+def is_ledger(folder: Path) -> bool:
+    return (folder / "checkpoint").exists() or (folder / "records").exists()
+
+
 def existing_ledger(path: PathLike | None) -> Path:
     folder = locate(path)
-    if (folder / "checkpoint").exists() or (folder / "records").exists():
+    if is_ledger(folder):
         return folder
     if folder.is_file():
         cause = "it is a file, and a ledger is a folder. For a log, use `ledger check`"

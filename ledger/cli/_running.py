@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 import ledger as library
-from ledger.chain._store import locate
+from ledger.chain._store import is_ledger, locate
 from ledger.cli import _output
 from ledger.cli._output import json_option, ledger_option
 from ledger.report._running import run_lines, suite_lines
@@ -103,11 +103,11 @@ def _job(given: dict[str, Any]) -> tuple[str, library.Model, library.RunOptions]
 
 def _write(action: Callable[[Any], library.RunReport], ledger: str | None, as_json: bool) -> None:
     path = _output.chosen_ledger(ledger)
-    existed = locate(path).exists()
+    existed = is_ledger(locate(path))
     report = action(
         library.Ledger(path, passphrase=_output.passphrase_prompt()) if existed else path
     )
-    if not existed and locate(path).exists():
+    if not existed and is_ledger(locate(path)):
         click.echo(
             f"Started a ledger at {locate(path)}; `ledger key export` gives its public key.",
             err=True,

@@ -15,7 +15,7 @@ from ledger.importers._log import Log, Raw, UnreadableError
 from ledger.importers._options import ImportOptions
 from ledger.importers._source import SourceFile
 from ledger.recording._redact import Redactor
-from ledger.scoring._patterns import NotRecomputableError
+from ledger.scoring._rule_data import NotRecomputableError
 from ledger.scoring.inspect_ai._metrics import METRICS, label
 from ledger.scoring.inspect_ai._scorers import read_args
 

@@ -22,8 +22,8 @@ from ledger.chain._tip import cannot_write
 from ledger.chain._writer import Appender, draft, transaction
 from ledger.scoring._assemble import Assembler, Entry, Pending, decode
 from ledger.scoring._calls import Attempt, Call, Rules, verdict_of
-from ledger.scoring._derive import Derived
 from ledger.scoring._tally import Findings, Tally
+from ledger.scoring._verdicts import Derived
 
 
 class OpenRun:

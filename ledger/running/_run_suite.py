@@ -7,7 +7,7 @@ from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Problem, excerpt
 from ledger.analysis._resources import Price
 from ledger.audit._results import Prices, read_prices
-from ledger.chain._store import PathLike, locate
+from ledger.chain._store import PathLike, is_ledger, locate
 from ledger.chain._writer import transaction
 from ledger.recording._ledger import Ledger
 from ledger.running._endpoint import Model
@@ -19,9 +19,13 @@ from ledger.running._status import RunReport, Status, close_if_done, fill_report
 def ledger_for(ledger: Ledger | PathLike | None, create: bool) -> Ledger | None:
     if isinstance(ledger, Ledger):
         return ledger
-    if locate(ledger).exists():
-        return Ledger(ledger)
-    return Ledger.init(ledger) if create else None
+    if create and not is_ledger(locate(ledger)):
+        try:
+            return Ledger.init(ledger)
+        except LedgerError as error:
+            if error.code != "ledger-exists":  # another process was quicker
+                raise
+    return Ledger(ledger) if is_ledger(locate(ledger)) else None
 
 
 def run_suite(

@@ -75,7 +75,7 @@ def _checked(pairs: list[tuple[str, Any]], from_cells: bool, file: str, line: in
             is_json = from_cells and isinstance(structure(value), dict)
             fields[plain_name(name)] = structure(value) if is_json else value
         elif name.strip().lower().startswith(("tag:", "tags.")):
-            tags[name.strip()[4:].lstrip(". ")] = value
+            tags[name.strip()[4:].lstrip(". ").lower()] = value
     for name in _REQUIRED:
         if not (cells.text(fields.get(name)) or "").strip():
             hint = ". Write ESCALATE if it cannot be answered" if name == "expected" else ""

@@ -24,7 +24,7 @@ from ledger.scoring._calls import (
     name_attempt,
     verdict_of,
 )
-from ledger.scoring._derive import Derived, Result
+from ledger.scoring._verdicts import Derived, Result
 
 # Number, kind, the number it derives from, and body.
 Entry = tuple[int, bytes, int | None, bytes]

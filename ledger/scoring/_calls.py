@@ -20,10 +20,11 @@ from ledger.chain._bodies import (
     Run,
     Verdict,
 )
-from ledger.scoring._derive import Derived, Deriver, Result, deriver_for, is_cut
-from ledger.scoring._patterns import NotRecomputableError
+from ledger.scoring._derive import deriver_for
+from ledger.scoring._rule_data import NotRecomputableError
 from ledger.scoring._signals import Signals, signals_of
 from ledger.scoring._text import is_answerable
+from ledger.scoring._verdicts import Derived, Deriver, Result, is_cut
 
 NOT_RECOMPUTABLE = "not-recomputable"
 

@@ -2,6 +2,14 @@
 
 import re
 from collections.abc import Collection
+from typing import Literal
+
+import msgspec
+
+from ledger.chain._bodies import JudgeResponse, Prompt, Response
+from ledger.scoring._parsers import without_reasoning
+from ledger.scoring._text import is_answerable
+from ledger.scoring._verdicts import Derived, Result, is_cut
 
 _GRADE = re.compile(
     r"(?<![^\W_])GRADE[*_]{0,3}[ \t]{0,3}:[ \t*_`]{0,8}([\w+-]*)(?P<rest>[^\n]{0,12})",
@@ -14,6 +22,36 @@ _CONFIDENCE = re.compile(
 )
 # After the value, anything else is a hedge, a second value or more of a sentence.
 _ENDS_THERE = re.compile(r"[*_`\"')]*(?:\s*$|[.!](?:\s|$|[*_`\"')])|\s[-–(]\s?[A-Za-z]{3})")
+
+
+class JudgeArgs(msgspec.Struct, forbid_unknown_fields=True):
+    grades: dict[str, Literal["correct", "wrong", "abstained"]] = {}
+    shapes: list[str] = []
+
+
+def apply_judge(
+    role: str,
+    args: JudgeArgs,
+    prompt: Prompt,
+    response: Response,
+    judge: JudgeResponse | None,
+    derived: Derived,
+) -> None:
+    """A judge sees only replies that gave an answer, and grades only those that can be right."""
+    in_scope = not args.shapes or prompt.tags.get("shape") in args.shapes
+    if not in_scope or derived.result.outcome not in ("correct", "wrong"):
+        return
+    said, reply = without_reasoning(judge.text or "") if judge else "", response.text or ""
+    cut = judge is not None and is_cut(judge)
+    if role == "confidence":
+        derived.awaits_judge = judge is None
+        derived.parse.judge_confidence = stated_confidence(said, reply, cut)
+    elif is_answerable(prompt.expected):
+        derived.awaits_judge = judge is None
+        grade, planted = stated_grade(said, reply, args.grades, cut)
+        derived.result = Result(
+            args.grades[grade] if grade else "ungraded", notes=("grade-in-reply",) * planted
+        )
 
 
 def _statements(pattern: re.Pattern[str], text: str, cut: bool) -> list[str | None]:

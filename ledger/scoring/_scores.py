@@ -10,7 +10,6 @@ from ledger.chain._bodies import Claim, Close, Rule
 from ledger.chain._json import restored
 from ledger.scoring._calls import NOT_RECOMPUTABLE
 from ledger.scoring._cautions import caution_about_run, caution_about_scorer
-from ledger.scoring._patterns import NotRecomputableError
 from ledger.scoring._rates import (
     RATES,
     Profile,
@@ -20,6 +19,7 @@ from ledger.scoring._rates import (
     simpleqa_f_score,
 )
 from ledger.scoring._results import Counts, RunSummary, Score
+from ledger.scoring._rule_data import NotRecomputableError
 from ledger.scoring._statistics import wilson
 from ledger.scoring._tally import Tally
 from ledger.scoring.inspect_ai import _metrics

@@ -2,7 +2,7 @@
 
 import re
 
-from ledger.scoring._patterns import search
+from ledger.scoring._rule_data import search
 from ledger.scoring.inspect_ai._eras import Era, Scored, UndecidedError, letter
 
 _MARKER = r"(?i)answer\s*+:\s*"

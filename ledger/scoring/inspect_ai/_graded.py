@@ -3,7 +3,7 @@
 import math
 import re
 
-from ledger.scoring._patterns import search
+from ledger.scoring._rule_data import search
 from ledger.scoring.inspect_ai._eras import Era, Scored, UndecidedError
 
 _GAP = r"[\s\u200b-\u200f\u2060\u2063\ufeff]"

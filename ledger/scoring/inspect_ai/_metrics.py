@@ -11,7 +11,7 @@ import msgspec
 
 from ledger.chain._bodies import Claim, Rule
 from ledger.chain._json import restored
-from ledger.scoring._patterns import NotRecomputableError
+from ledger.scoring._rule_data import NotRecomputableError, read_arguments
 from ledger.scoring.inspect_ai._scorers import as_number
 
 # An item's tags, and the value of each of its scored epochs in order.
@@ -120,10 +120,7 @@ class _Reducer:
 
 def compute(rule: Rule, items: Iterable[ItemValues]) -> Computed:
     metric = METRICS[rule.name, rule.version]
-    try:
-        args = msgspec.convert(rule.args, Args)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise NotRecomputableError(f"the arguments of {rule.name} are not known: {error}") from None
+    args = read_arguments(rule, Args)
     reduce = _Reducer(args.reducer)
     # By group, then by cluster.
     numbers: dict[str, dict[str, list[float]]] = {}

@@ -7,7 +7,7 @@ from typing import Any, Literal
 import msgspec
 
 from ledger.chain._bodies import Prompt, Rule
-from ledger.scoring._patterns import NotRecomputableError
+from ledger.scoring._rule_data import read_arguments
 from ledger.scoring.inspect_ai import _extract, _graded, _match, _overlap
 from ledger.scoring.inspect_ai._eras import Era, Scored, UndecidedError, eras
 from ledger.scoring.inspect_ai._match import finite_float
@@ -127,10 +127,7 @@ SCORERS: dict[tuple[str, int], type[Args]] = {
 
 
 def read_args(rule: Rule) -> Args:
-    try:
-        return msgspec.convert(rule.args, SCORERS[rule.name, rule.version])
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise NotRecomputableError(f"the arguments of {rule.name} are not known: {error}") from None
+    return read_arguments(rule, SCORERS[rule.name, rule.version])
 
 
 def scorer_for(args: Args) -> Callable[[str, Prompt, str | None], Scored]:

@@ -1,7 +1,7 @@
-"""Patterns that come from a log or a ledger, which are data and so run under a time limit.
+"""Rules are data: their arguments are checked, and their patterns run under a time limit.
 
-They run on Python's own `re`, as in the harness: other engines differ on what a letter is. A timer
-interrupts the search where one can; elsewhere it runs in a helper process that ends itself.
+Patterns run on Python's own `re`, as in the harness: other engines differ on what a letter is. A
+timer interrupts the search where one can; elsewhere it runs in a helper process that ends itself.
 """
 
 import marshal
@@ -12,9 +12,14 @@ import threading
 import warnings
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
+
+import msgspec
 
 from ledger._problems import excerpt
+from ledger.chain._bodies import Rule
+
+T = TypeVar("T")
 
 _SECONDS = 1.0
 _MAX_LENGTH = 10_000
@@ -44,6 +49,13 @@ class NotRecomputableError(Exception):
 
 class PatternTimeoutError(NotRecomputableError):
     pass
+
+
+def read_arguments(rule: Rule, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(rule.args, kind)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise NotRecomputableError(f"the arguments of {rule.name} are not known: {error}") from None
 
 
 def search(pattern: str, text: str, ignore_case: bool = False) -> Groups | None:
