@@ -194,7 +194,8 @@ class _RowReader:
         expected = row["expected"]
         if not (cells.text(expected) or "").strip() and not self._meanings:
             raise ValueError("it has no expected answer. Write ESCALATE if it cannot be answered")
-        for column in ("response", "expected"):
+        # Where grades decide, neither cell is read.
+        for column in () if self._meanings else ("response", "expected"):
             value = row.get(column)
             if (column == "expected" or isinstance(value, str)) and (cause := cells.oddity(value)):
                 notices.append(Notice("odd-cell", f"In {column}, {cause}."))
