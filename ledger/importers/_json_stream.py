@@ -5,14 +5,13 @@ import re
 from collections.abc import Iterator
 from typing import IO, Any
 
-from ledger.chain._json import MAX_VALUE_DEPTH, RepeatedKeyError, unique_keys
-from ledger.importers._log import UnreadableError
+from ledger.chain._json import RepeatedKeyError, unique_keys
+from ledger.importers._log import TOO_DEEP, UnreadableError
 from ledger.importers._source import MAX_SAMPLE_BYTES, undecodable
 
 _BLOCK = 2**18
 _BLANK = re.compile(r"[ \t\r\n]*")
 _DECODER = json.JSONDecoder(object_pairs_hook=unique_keys)
-TOO_DEEP = f"it is nested more than {MAX_VALUE_DEPTH} levels deep"
 
 
 def loads(text: str) -> Any:

@@ -8,7 +8,10 @@ import msgspec
 
 from ledger._problems import LedgerError
 from ledger.chain._bodies import Claim, Notice, Run
+from ledger.chain._json import MAX_VALUE_DEPTH
 from ledger.scoring._calls import Call
+
+TOO_DEEP = f"it is nested more than {MAX_VALUE_DEPTH} levels deep"
 
 
 class UnreadableError(Exception):
@@ -21,6 +24,10 @@ class UnreadableError(Exception):
     def in_file(self, path: object) -> LedgerError:
         place = f" {self.place}" if self.place else ""
         return LedgerError("unreadable-input", f"{path}{place}: {self.cause}.")
+
+
+# What converting one sample may raise.
+SAMPLE_ERRORS = (UnreadableError, ValueError, LedgerError, RecursionError)
 
 
 class Sample(msgspec.Struct, gc=False):
@@ -44,6 +51,13 @@ class Raw(msgspec.Struct, gc=False):
     @property
     def place(self) -> str:
         return self.name or f"line {self.line}"
+
+    def refusal(self, error: Exception) -> UnreadableError:
+        if isinstance(error, UnreadableError):
+            return UnreadableError(error.cause, self.place)
+        return UnreadableError(
+            TOO_DEEP if isinstance(error, RecursionError) else str(error), self.place
+        )
 
 
 @dataclass

@@ -15,13 +15,12 @@ from typing import IO, Any
 import msgspec
 
 from ledger._parallel import Progress, Workers
-from ledger._problems import LedgerError, Problem, count, excerpt
+from ledger._problems import Problem, count, excerpt
 from ledger.analysis._runs import ScoredRun
 from ledger.chain._bodies import MAX_REPEATS, Close, Notice, Run
 from ledger.chain._writer import Draft, draft
 from ledger.importers._detect import open_log
-from ledger.importers._json_stream import TOO_DEEP
-from ledger.importers._log import Log, Raw, Sample, UnreadableError
+from ledger.importers._log import SAMPLE_ERRORS, Log, Raw, Sample, UnreadableError
 from ledger.importers._options import ImportOptions
 from ledger.importers._source import SourceFile
 from ledger.recording._rules import Planner
@@ -134,12 +133,8 @@ def _convert_batch(
             if keep_drafts:
                 call_drafts = [(draft(body), of) for body, of in bodies_of(sample.call, derived)]
                 drafts.setdefault(sample.model, []).append(call_drafts)
-        except RecursionError:
-            raise UnreadableError(TOO_DEEP, raw.place) from None
-        except UnreadableError as error:
-            raise UnreadableError(error.cause, raw.place) from None
-        except (ValueError, LedgerError) as error:
-            raise UnreadableError(str(error), raw.place) from None
+        except SAMPLE_ERRORS as error:
+            raise raw.refusal(error) from None
         if (part := parts.get(sample.model)) is None:
             part = parts[sample.model] = _Part()
         attempt = attempt_of(sample.call, derived, (0, raw.line, 0, 0))

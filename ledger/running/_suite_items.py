@@ -5,11 +5,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any
 
-from ledger._problems import LedgerError, excerpt
+from ledger._problems import excerpt
 from ledger.chain._json import storable
 from ledger.importers import _table_cells as cells
-from ledger.importers._json_stream import TOO_DEEP, loads
-from ledger.importers._log import Raw, UnreadableError
+from ledger.importers._json_stream import loads
+from ledger.importers._log import SAMPLE_ERRORS, Raw, UnreadableError
 from ledger.importers._source import SourceFile
 from ledger.importers._table_columns import plain_name
 from ledger.importers._table_files import delimited_rows, json_array, json_lines
@@ -56,12 +56,8 @@ def _item(path: Path, raw: Raw, names: list[str] | None) -> SuiteItem:
         else:
             raise ValueError("each line must hold one JSON object")
         return _checked(pairs, names is not None, str(path), raw.line)
-    except RecursionError:
-        raise UnreadableError(TOO_DEEP, raw.place) from None
-    except UnreadableError as error:
-        raise UnreadableError(error.cause, raw.place) from None
-    except (ValueError, LedgerError) as error:
-        raise UnreadableError(str(error), raw.place) from None
+    except SAMPLE_ERRORS as error:
+        raise raw.refusal(error) from None
 
 
 def _checked(pairs: list[tuple[str, Any]], from_cells: bool, file: str, line: int) -> SuiteItem:
