@@ -35,6 +35,7 @@ def real_model():
             server.kill()
 
 
+@pytest.mark.scale
 def test_a_few_items_and_a_real_error(real_model, book):
     options = ledger.RunOptions(limit=4, constrain=True, settings={"max_tokens": 64})
     report = ledger.run_suite("escalation", real_model, options, concurrency=1)

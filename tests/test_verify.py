@@ -53,8 +53,12 @@ def small(book):
 @pytest.mark.parametrize("name", [FIRST_SEGMENT, "checkpoint"])
 @pytest.mark.parametrize(
     "change",
-    [lambda b: b ^ 1, lambda b: b ^ 0x20, lambda b: b ^ 0x80, lambda b: 13 if b == 10 else 10],
-    ids=["low-bit", "case", "high-bit", "line-feed"],
+    [
+        pytest.param(lambda b: b ^ 1, id="low-bit"),
+        pytest.param(lambda b: 13 if b == 10 else 10, id="line-feed"),
+        pytest.param(lambda b: b ^ 0x20, id="case", marks=pytest.mark.scale),
+        pytest.param(lambda b: b ^ 0x80, id="high-bit", marks=pytest.mark.scale),
+    ],
 )
 def test_every_changed_byte_gives_one_breakpoint_at_its_record(small, name, change):
     path = small.path / name
@@ -78,6 +82,7 @@ def test_every_cut_fails_with_one_breakpoint(small, name):
         assert result.complete is (False if name == FIRST_SEGMENT else None), size
 
 
+@pytest.mark.scale
 def test_no_changed_byte_passes_or_crashes_without_a_key_or_in_recompute(small, tmp_path):
     shutil.rmtree(tmp_path / "home")
     path = small.path / FIRST_SEGMENT
