@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import msgspec
 
 from ledger._problems import LedgerError, Problem, count, excerpt
-from ledger.analysis._runs import ScoredRun
+from ledger.analysis._runs import ScoredRun, slice_of
 from ledger.scoring._rates import RATES
 from ledger.scoring._results import Score
 from ledger.scoring._statistics import wilson
@@ -105,7 +105,7 @@ def _slices(run: ScoredRun, metric: str, tag: str | None) -> Iterator[tuple[str 
         concerned = metric not in RATES or item.group.answerable is RATES[metric].on_answerable
         items[None] += concerned
         if tag:
-            items[f"{tag}={item.group.tags.get(tag, '(none)')}"] += concerned
+            items[slice_of(item, tag)] += concerned
     yield from items.items()
 
 

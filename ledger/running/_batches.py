@@ -113,9 +113,7 @@ def _record_intent(
 ) -> tuple[Batch, dict[str, Request]]:
     with run.appending() as appender:
         status = status_of(run)
-        held = (
-            status.settled | status.to_judge.keys() | (set() if resend_unknown else status.unknown)
-        )
+        held = status.held(resend_unknown) | status.to_judge.keys()
         calls: list[tuple[Prompt, Request]] = []
         size = 0
         for key in job.attempts():

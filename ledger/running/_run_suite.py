@@ -111,12 +111,7 @@ def _check_limits(job: Job, limits: Limits, prices: Mapping[str, Price]) -> None
 def _estimate(
     job: Job, status: Status, resend_unknown: bool, prices: Mapping[str, Price], report: RunReport
 ) -> RunReport:
-    held = (
-        status.settled
-        | status.in_batch
-        | status.to_judge.keys()
-        | (set() if resend_unknown else status.unknown)
-    )
+    held = status.held(resend_unknown) | status.to_judge.keys()
     sizes = [
         token_estimate(job.call_for(key, status.rejected)[1])
         for key in job.attempts()

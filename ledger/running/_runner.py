@@ -92,7 +92,7 @@ class Runner:
     def work(self, status: Status, resend_unknown: bool) -> None:
         self._rejected[0].update(status.rejected)
         self._done = len(status.settled)
-        held = status.settled | status.in_batch | (set() if resend_unknown else status.unknown)
+        held = status.held(resend_unknown)
         # What failed before may always fail, and must not keep the rest from being sent.
         self._failed_before = status.failed
         for key in sorted(self._job.attempts(), key=status.failed.__contains__):

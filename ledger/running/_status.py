@@ -56,6 +56,10 @@ class Status:
     # The batch that is out, and the numbers of its prompts.
     batch: tuple[Batch, range] | None = None
 
+    def held(self, resend_unknown: bool) -> set[Key]:
+        """Attempts for which nothing may be sent, to the model or to its judge."""
+        return self.settled | self.in_batch | (set() if resend_unknown else self.unknown)
+
 
 def status_of(run: OpenRun) -> Status:
     status = Status()
