@@ -1,0 +1,15 @@
+"""The `[docs]` table of an audit's settings."""
+
+from typing import Annotated
+
+import msgspec
+
+
+class DocsSettings(msgspec.Struct, forbid_unknown_fields=True):
+    # Patterns as in .gitignore. `include` replaces the usual choice of Markdown pages.
+    include: list[str] = []
+    exclude: list[str] = []
+    # The command that starts pytest; the named tests are added to it.
+    pytest: list[str] = []
+    # For each example, and for the named tests together.
+    seconds: Annotated[float, msgspec.Meta(gt=0, le=86400)] = 300
