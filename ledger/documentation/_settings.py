@@ -11,5 +11,5 @@ class DocsSettings(msgspec.Struct, forbid_unknown_fields=True):
     exclude: list[str] = []
     # The command that starts pytest; the named tests are added to it.
     pytest: list[str] = []
-    # For each example, and for the named tests together.
+    # For the examples of one page, and for the named tests of one file.
     seconds: Annotated[float, msgspec.Meta(gt=0, le=86400)] = 300

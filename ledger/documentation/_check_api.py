@@ -1,0 +1,378 @@
+"""Checks what prose says about modules, classes, functions, parameters and constants."""
+
+import ast
+import builtins
+import re
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
+
+import griffe
+
+from ledger.documentation._api import REQUIRED, Api, Found, Missing
+from ledger.documentation._check_code import (
+    CodeCheck,
+    Instance,
+    check_default,
+    check_parameter,
+    check_signature,
+    report_missing,
+    snippets,
+)
+from ledger.documentation._pages import SPAN, Block, Page, Passage
+from ledger.documentation._shell import PYTHON, command_lines
+from ledger.documentation._source import Function, parse
+from ledger.documentation._statements import (
+    Stated,
+    Statement,
+    compare,
+    entry_subject,
+    statements,
+)
+from ledger.documentation._tally import Place, Tally, nearest
+from ledger.documentation._values import UNKNOWN
+
+_REFERENCE = re.compile(
+    r"(?P<keyword>class |def |async def )?~?(?P<name>\.?[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)"
+    r"(?P<call>\(.*\))?(?P<returns>\s*(?:->|→).*)?:?"
+)
+_FILE_ENDINGS = {
+    *("py", "pyi", "md", "rst", "txt", "toml", "yml", "yaml", "json", "cfg", "ini", "conf", "log"),
+    *("db", "sh", "html", "js", "css", "csv", "exe", "lock", "env", "io", "org", "com", "dev"),
+    *("ai", "net", "zip", "png", "svg", "xml", "sqlite", "service", "readthedocs", "git", "pid"),
+}
+_PARAMETER_TITLE = re.compile(r"\b(?:param(?:eter)?s?|arg(?:ument)?s?|kwargs)\b", re.IGNORECASE)
+_KIND = r"(?:function|method|class|constant|exception|decorator|helper|context manager)"
+_STANDARD_NAMES = {
+    *dir(builtins),
+    *sys.stdlib_module_names,
+    *(name for kind in (str, dict, list, set, bytes) for name in dir(kind)),
+}
+
+
+class ApiCheck:
+    def __init__(self, api: Api, variables: Collection[str], pages: Sequence[Page]) -> None:
+        self.tally = Tally("docs.api")
+        self._api, self._variables = api, variables
+        self._near: griffe.Object | None = None
+        self._code = CodeCheck(api, self.tally, None)
+        self._public = [
+            name
+            for name, items in api.by_name.items()
+            if not name.startswith("_") and not all(item.is_module for item in items)
+        ]
+        self._with_parameter: dict[str, list[griffe.Object]] = {}
+        # Names that examples define, or take from other packages.
+        self._in_examples = {
+            word for page in pages for block in page.blocks for word in self._own_words(block)
+        }
+
+    def _own_words(self, block: Block) -> Iterator[str]:
+        for line in block.text.splitlines():
+            if not any(
+                re.search(rf"\b(from|import) {re.escape(p)}\b", line) for p in self._api.packages
+            ):
+                yield from re.findall(r"\w+", line)
+
+    def check(self, page: Page) -> None:
+        owner = self._api.find(page.owner) if page.owner else None
+        self._near = owner if isinstance(owner, griffe.Object) else None
+        self._code = CodeCheck(self._api, self.tally, self._near)
+        for block in page.blocks:
+            for tree, place in snippets(block):
+                self._stub(tree, block, place)
+                self._code.run(tree, place)
+        for line in command_lines(page):
+            if len(line.words) > 2 and PYTHON.fullmatch(line.words[0]) and line.words[1] == "-m":
+                self._run_module(line.words[2], line.place)
+        for passage in page.passages:
+            self._references(passage)
+            self._listed_parameter(passage)
+            self._named_parameters(passage)
+            for statement in statements(passage):
+                self._statement(statement, passage)
+
+    def _run_module(self, name: str, place: Place) -> None:
+        if name.partition(".")[0] not in self._api.packages:
+            return
+        module = self._api.modules.get(name)
+        is_package = module is not None and module.is_init_module
+        found = self._api.find(f"{name}.__main__" if is_package else name)
+        if isinstance(found, Missing):
+            report_missing(self._api, self.tally, found, place)
+
+    def _stub(self, tree: ast.Module, block: Block, place: Place) -> None:
+        """A definition without a body states the signature of the project's own function."""
+        for node in tree.body:
+            if isinstance(node, Function) and not node.decorator_list:
+                is_stub = all(
+                    isinstance(one, ast.Expr) and isinstance(one.value, ast.Constant)
+                    for one in node.body
+                )
+                items = self._lookup(node.name, block.headings)
+                if is_stub and len(items) == 1 and isinstance(items[0], griffe.Function):
+                    check_signature(self._api, self.tally, items[0], node.args, place)
+
+    def _lookup(self, name: str, headings: Sequence[str] = ()) -> list[Found]:
+        """All that the name may mean. Nothing if it is not evidently the project's."""
+        top, *rest = name.lstrip(".").split(".")
+        starts: list[griffe.Object] = []
+        meaning = self._code.names.get(top)
+        if top in self._api.packages and rest and not isinstance(meaning, Instance):
+            return [self._api.find(name.lstrip("."))]
+        if meaning:
+            starts = [meaning.of if isinstance(meaning, Instance) else meaning]
+        for scope in [] if starts else self._scopes(headings):
+            if isinstance(member := self._api.member(scope, top), griffe.Object):
+                starts = [member]
+                break
+        if not starts and top not in self._code.names and top not in _STANDARD_NAMES:
+            starts = self._api.by_name.get(top, [])
+            if rest:
+                starts = [one for one in starts if one.is_class or one.is_module]
+        found: list[Found] = list(starts)
+        for part in rest:
+            found = [
+                self._api.member(one, part) if isinstance(one, griffe.Object) else one
+                for one in found
+            ]
+        return found
+
+    def _scopes(self, headings: Sequence[str]) -> Iterator[griffe.Object]:
+        near = self._near
+        while near and not near.is_module:
+            yield near
+            near = near.parent
+        if near:
+            yield near
+        for heading in reversed(headings):
+            for item in self._titled(heading, ()):
+                if item.is_class or item.is_module:
+                    yield item
+
+    def _titled(self, heading: str, above: Sequence[str]) -> list[griffe.Object]:
+        text = next(iter(SPAN.findall(heading)), heading)
+        reference = _REFERENCE.fullmatch(re.sub(rf"(?i)^(the |{_KIND}:? )| {_KIND}$", "", text))
+        found = self._lookup(reference["name"], above) if reference else []
+        return [one for one in found if isinstance(one, griffe.Object)]
+
+    def _references(self, passage: Passage) -> None:
+        spans = list(passage.spans())
+        if passage.kind == "heading" and not spans and re.search(r"\w[(.]\w|\(\)", passage.text):
+            spans = [(passage.text, 0)]
+        for text, offset in spans:
+            place = passage.at(offset)
+            if assignment := re.fullmatch(r"((?:\w+\.)*[A-Z][A-Z0-9_]+) = (.+)", text):
+                statement = Statement(assignment[1], Stated(assignment[2]), place)
+                if not re.search(r"\b(set|chang|overrid)", passage.sentence(offset), re.I):
+                    self._constant(statement, passage)
+            reference = _REFERENCE.fullmatch(text[:2000])
+            if reference and text not in passage.linked_away:
+                self._reference(reference, passage, offset)
+
+    def _reference(self, reference: re.Match[str], passage: Passage, offset: int) -> None:
+        name, place = reference["name"], passage.at(offset)
+        is_plain_word = name.islower() and not re.search(r"[._]", name) and not reference["call"]
+        if is_plain_word or name in self._variables:
+            return
+        found = self._lookup(name, passage.headings)
+        items = [one for one in found if isinstance(one, griffe.Object)]
+        if items:
+            self.tally.holds()
+            if reference["call"] and len(items) == 1:
+                self._call(reference, items[0], passage, offset)
+        elif not found:
+            self._unknown(reference, passage, offset)
+        elif (
+            isinstance(found[0], Missing)
+            and None not in found
+            and self._is_python(reference, found[0])
+        ):
+            report_missing(self._api, self.tally, found[0], place)
+        else:
+            self.tally.undecided()
+
+    def _is_python(self, reference: re.Match[str], missing: Missing) -> bool:
+        """Files, hosts, loggers and the keys of settings have dotted names too."""
+        name, source = reference["name"], self._api.source
+        top = name.partition(".")[0]
+        if any(name in text for text in source.strings if len(text) < 200):
+            return False
+        if missing.owner.is_class:
+            return not top.islower() or missing.name not in source.words
+        if not reference["call"] and missing.name in _FILE_ENDINGS:
+            return False
+        if any(path.endswith(name) for path in source.files.paths):
+            return False
+        if top in self._api.packages and (
+            self._api.modules[top].is_init_module or top in self._code.names
+        ):
+            return True
+        # The name of an inner or lone module is also a likely name for a variable.
+        is_marked = reference["call"] or not missing.name.islower()
+        return bool(is_marked) and missing.name not in source.words | self._in_examples
+
+    def _unknown(self, reference: re.Match[str], passage: Passage, offset: int) -> None:
+        name = reference["name"].lstrip(".")
+        source = self._api.source
+        if "." in name or name in source.words or name in _STANDARD_NAMES or name.startswith("__"):
+            return
+        after = passage.text[offset + len(reference[0]) + 2 :][:30]
+        before = passage.text[max(0, offset - 30) : offset]
+        is_called = re.match(rf"\s+{_KIND}\b", after) or re.search(rf"\b{_KIND}\s+$", before)
+        is_valued = name.isupper() and any(
+            one.subject.lstrip("=") == name and one.subject != name for one in statements(passage)
+        )
+        is_close = len(name) > 5 and bool(nearest(name, self._public, 0.8))
+        is_class = re.fullmatch(r"([A-Z][a-z0-9]+){2,}", name)
+        if not (
+            reference["call"]
+            or is_called
+            or is_valued
+            or (is_close and (is_class or name.isupper()))
+        ):
+            return
+        is_entry = offset == 0 and passage.kind != "paragraph"
+        is_elsewhere = name in self._in_examples or name in source.files.words_outside_python
+        is_readers = re.search(
+            r"\b(your|own|custom|defin|implement|overrid|e\.g|such as|like|for example|named|called)",
+            passage.sentence(offset),
+            re.IGNORECASE,
+        )
+        is_claimed = is_close or is_called or is_valued or is_entry or "_" in name
+        if is_elsewhere or is_readers or (self._near and not is_close) or not is_claimed:
+            self.tally.undecided()
+        else:
+            close = nearest(name, self._public)
+            message = f"The code has no {name}." + (f" The nearest is {close}." if close else "")
+            self.tally.differs(passage.at(offset), "unknown-name", message)
+
+    def _call(
+        self, reference: re.Match[str], item: griffe.Object, passage: Passage, offset: int
+    ) -> None:
+        place = passage.at(offset)
+        # Optional parameters are often shown in brackets: `get(url[, timeout])`.
+        text = re.sub(r",?\s*(\.\.\.|…)(?=\s*[,)])", "", reference["call"]).replace("(,", "(")
+        if re.search(r"\[,|[(,] ?\[\w+\]", text):
+            text = text.replace("[", "").replace("]", "")
+        definition, call = parse(f"def _{text}: ..."), parse(f"_{text}")
+        is_declared = (
+            reference["keyword"]
+            or reference["returns"]
+            or not call
+            or passage.kind == "heading"
+            or (offset == 0 and (passage.kind != "paragraph" or passage.text.endswith(")`")))
+            or re.search(r"\bsignature\b", passage.sentence(offset))
+        )
+        if is_declared and definition and isinstance(definition.body[0], ast.FunctionDef):
+            if not (item.is_class and reference["keyword"] and "=" not in text):
+                check_signature(self._api, self.tally, item, definition.body[0].args, place)
+        elif call and isinstance(outer := getattr(call.body[0], "value", None), ast.Call):
+            for given in outer.keywords:
+                if given.arg and isinstance(outer.func, ast.Name):
+                    check_parameter(self._api, self.tally, item, given.arg, place)
+
+    def _described(self, passage: Passage, sentence: str = "") -> list[griffe.Object]:
+        """The function or class whose parameters the passage speaks of."""
+        for text in (sentence, passage.lead):
+            items = [
+                item
+                for span in SPAN.findall(text)
+                if not re.fullmatch(r"[a-z_]+", span) or text is passage.lead
+                for item in self._titled(f"`{span}`", passage.headings)
+                if self._api.signature(item)
+            ]
+            if items:
+                return items
+        if self._near:
+            return [self._near] if self._api.signature(self._near) else []
+        headings = passage.headings
+        for depth in reversed(range(len(headings))):
+            items = self._titled(headings[depth], headings[:depth])
+            if items or not re.search(r"(?i)param|arg|option|usage|default", headings[depth]):
+                return [item for item in items if self._api.signature(item)]
+        return []
+
+    def _listed_parameter(self, passage: Passage) -> None:
+        name = (
+            (entry_subject(passage) or "").lstrip("*").partition(":")[0].partition("=")[0].strip()
+        )
+        if (
+            passage.kind not in ("item", "row")
+            or not re.fullmatch(r"[a-z_]\w*", name)
+            or self._near
+        ):
+            return
+        items = self._described(passage)
+        if len(items) != 1:
+            return
+        signature = self._api.signature(items[0])
+        titles = [passage.lead[-60:], *passage.headings[-1:], *(t for t, _ in passage.cells[:1])]
+        is_list_of_parameters = any(_PARAMETER_TITLE.search(title) for title in titles) or (
+            items[0].is_function
+            and passage.text.startswith("`")
+            and not passage.lead.rstrip().endswith(":")
+            and not entry_subject(Passage(passage.place, passage.lead, "paragraph"))
+        )
+        is_nested = bool(re.match(r"`?[a-z_]+`?\s*[:(–—-]", passage.lead))
+        if signature and name in signature.defaults:
+            self.tally.holds()
+        elif is_list_of_parameters and not is_nested and not self._is_command(items[0]):
+            if not isinstance(self._api.member(items[0], name), griffe.Object):
+                check_parameter(self._api, self.tally, items[0], name, passage.at(0))
+
+    def _is_command(self, item: griffe.Object) -> bool:
+        return item.name in self._api.source.strings
+
+    def _named_parameters(self, passage: Passage) -> None:
+        forms = (
+            r"`(\w+)(?:=[^`]*)?` (?:keyword )?(?:parameter|argument)|(?:parameter|argument) `(\w+)`"
+        )
+        for found in re.finditer(forms, passage.text):
+            name, place = found[1] or found[2], passage.at(found.start())
+            sentence = passage.sentence(found.start())
+            items = self._described(replace(passage, headings=(), lead=""), sentence)
+            known = [s for s in map(self._api.signature, items) if s and name in s.defaults]
+            if known:
+                self.tally.holds()
+            elif len(items) == 1 and items[0].name in sentence and name.islower():
+                check_parameter(self._api, self.tally, items[0], name, place)
+
+    def _statement(self, statement: Statement, passage: Passage) -> None:
+        subject = re.split(r"[:= (]", statement.subject.lstrip("=*"))[0]
+        if subject in self._variables or not re.fullmatch(r"[A-Za-z_][\w.]*", subject):
+            return
+        statement = replace(statement, subject=subject)
+        if subject.rpartition(".")[2].isupper() or "." in subject:
+            self._constant(statement, passage)
+            return
+        sentence = passage.sentence(max(0, passage.text.find(f"`{subject}`")))
+        items = [
+            item
+            for item in self._described(passage, sentence)
+            if (signature := self._api.signature(item)) and subject in signature.defaults
+        ]
+        if not items and not self._near:
+            items = self._taking(subject)
+            # It may be the key of a setting, which only shares its name with a parameter.
+            is_certain = statement.certain and subject not in self._api.source.strings
+            statement = replace(statement, certain=is_certain)
+        if items:
+            check_default(self._api, self.tally, items, statement)
+
+    def _taking(self, parameter: str) -> list[griffe.Object]:
+        if not self._with_parameter:
+            for item in (one for items in self._api.by_name.values() for one in items):
+                signature = self._api.signature(item)
+                for name, default in signature.defaults.items() if signature else []:
+                    if default is not REQUIRED and item.name != "__init__":
+                        self._with_parameter.setdefault(name, []).append(item)
+        return self._with_parameter.get(parameter, [])
+
+    def _constant(self, statement: Statement, passage: Passage) -> None:
+        found = self._lookup(statement.subject, passage.headings)
+        values = [
+            self._api.value(one) if isinstance(one, griffe.Object) else UNKNOWN for one in found
+        ]
+        if any(isinstance(one, griffe.Attribute) for one in found):
+            compare(self.tally, statement, values, statement.subject)

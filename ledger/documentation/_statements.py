@@ -1,0 +1,250 @@
+"""What prose says about a name's value, and whether a value in the code agrees."""
+
+import ast
+import math
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from ledger._problems import excerpt
+from ledger.documentation._pages import SPAN, Passage
+from ledger.documentation._source import parse
+from ledger.documentation._tally import Place, Tally
+from ledger.documentation._values import UNKNOWN
+
+FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
+
+_NUMBER = r"-?\d+(?:[,_]\d{3})*(?:\.\d+)?(?:e-?\d+)?"
+_VALUE = re.compile(
+    r"\s*(?:`(?P<code>[^`]+)`|[\"“](?P<double>[^\"”]*)[\"”]|'(?P<single>[^']*)'"
+    r"|(?P<bare>\[\]|\{\}|[^\s,;()\[\]`]+(?:,\d{3})*))"
+)
+_DEFAULT = re.compile(
+    r"`[^`]*`|\b(?P<phrase>default(?:s|ing)?\s+to|by\s+default,?\s+(?:(?:it|this)\s+is"
+    r"|(?:the\s+)?(?P<it>`[^`]+`)\s+(?:\w+\s+)?is)(?:\s+set\s+to)?"
+    r"|default\s+(?:\w+\s+){0,2}?(?:(?:of|for)\s+(?:the\s+)?)?(?P<of>`[^`]+`)\s+(?:\w+\s+)?is"
+    r"|default(?:\s+value)?(?:\s*[:=]|\s+(?:is|of)\b:?)|default\s+(?P<noun>\w+(?:\s\w+)?)\s+is\b"
+    r"|default(?=\s+(?:`[^`]+`|[\"'][^\"']*[\"']|[-\d.]+\s?\w*|true|false|none)\s*(?:[).,;\]]|$)))"
+    rf"|(?:\bis\s+|[(,]\s*)(?P<before>`[^`]+`|{_NUMBER}(?:\s\w+)?)\s+by\s+default",
+    re.IGNORECASE,
+)
+_CONSTANT = re.compile(
+    r"`(?P<name>(?:\w+\.)*_?[A-Z][A-Z0-9_]+)`\s*(?:constant\s+)?(?:(?:,\s*which\s+)?"
+    r"(?:is|equals|has\s+the\s+value)(?:\s+(?:currently|set\s+to|fixed\s+at|equal\s+to))*\s"
+    r"|=|(?P<aside>\((?:currently\s)?|:))"
+)
+_NAME = re.compile(r"--?[A-Za-z].*|\$?\*{0,2}[A-Za-z_][\w.]*(?:\s*[:=( ].*)?", re.DOTALL)
+_ENTRY = re.compile(
+    r"((?:`[^`]+`(?:\s*(?:,|/|\||or)?\s*(?=`-))?)+|--?[A-Za-z][^:–—\n]*?|\*{0,2}[A-Za-z_]\w*)"
+    r"(?:\s*[:(–—]|\s+--?\s|\s*$)"
+)
+_CONDITION = re.compile(
+    r"[\s,(]*(?:if|when|unless|on|or|for|in|with|except|else|otherwise|times|plus|per|of|and\s+`"
+    r"|under|inside|[*/+×x]\s|`)(?!\w)|`",
+    re.IGNORECASE,
+)
+_TRUTH = {
+    **dict.fromkeys(("true", "yes", "on", "enabled", "1"), True),
+    **dict.fromkeys(("false", "no", "off", "disabled", "0"), False),
+}
+_NOTHING = {"none", "null", "unset", "empty", "nothing", "-", "—", "–", "n/a", ""}
+_DESCRIPTIONS = {
+    *("required", "optional", "automatic", "random", "unlimited", "varies", "all", "cwd"),
+    *("stdin", "stdout", "stderr", "space", "tab", "newline", "comma", "localhost", "true"),
+}
+_SPELLED = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
+# What one of a unit may be in the code's own unit.
+_UNITS: dict[str, tuple[float, ...]] = {
+    r"ms|milliseconds?": (1e-3,),
+    r"s|secs?|seconds?": (1e3, 1 / 60),
+    r"m|mins?|minutes?": (60, 6e4, 1 / 60, 1e6),
+    r"h|hrs?|hours?": (60, 3600, 3.6e6, 1 / 24),
+    r"d|days?": (24, 1440, 86400, 8.64e7),
+    r"weeks?": (7, 168, 604800),
+    r"k|ki?b|kilobytes?|thousand": (1e3, 2**10),
+    r"mi?b|megabytes?|million": (1e3, 2**10, 1e6, 2**20),
+    r"gi?b|gigabytes?|billion": (1e3, 2**10, 1e9, 2**30),
+    r"%|percent": (0.01,),
+}
+
+
+@dataclass(frozen=True)
+class Stated:
+    text: str
+    # Quoted or in a code span, and so not a description.
+    literal: bool = True
+    after: str = ""
+
+
+@dataclass(frozen=True)
+class Statement:
+    subject: str
+    value: Stated
+    place: Place
+    # False where the wording leaves room for another subject: it can then only be confirmed.
+    certain: bool = True
+
+
+def read_value(text: str) -> Stated | None:
+    found = _VALUE.match(text[:400])
+    if not found:
+        return None
+    after = text[found.end() : found.end() + 40]
+    if found["bare"] is None:
+        return Stated(found["code"] or found["double"] or found["single"] or "", True, after)
+    word = found["bare"].rstrip(".:") or "."
+    return Stated(word, False, found["bare"][len(word) :] + after)
+
+
+def entry_subject(passage: Passage) -> str | None:
+    """The name that a table's row, a list's item or a definition starts with."""
+    if passage.cells:
+        named = [text for title, text in passage.cells[:2] if "default" not in title]
+        if all(text.startswith(("-", "`-")) for text in named):
+            return " ".join(named).replace("`", "").strip() or None
+        text = next(filter(None, named), "")
+    else:
+        text = passage.text
+    found = _ENTRY.match(text[:300])
+    if not found or (passage.kind == "paragraph" and not text.startswith(("`", "-"))):
+        return None
+    subject = " ".join(found[1].replace("`", " ").split())
+    return subject if _NAME.fullmatch(subject) else None
+
+
+def stated_defaults(text: str) -> Iterator[tuple[re.Match[str], Stated]]:
+    for found in _DEFAULT.finditer(text):
+        if found["phrase"] or found["before"]:
+            value = read_value(found["before"] or text[found.end() : found.end() + 400])
+            if value:
+                yield found, value
+
+
+def statements(passage: Passage) -> Iterator[Statement]:
+    entry = entry_subject(passage)
+    for title, text in passage.cells[1:]:
+        if entry and re.match(r"defaults?\b(?! in| on| for)|value$", title):
+            value = read_value(text)
+            if value and (title != "value" or entry.rpartition(".")[2].isupper()):
+                yield Statement(entry, value, passage.place)
+    for found, value in stated_defaults(passage.text):
+        subject, certain = _subject(passage, found, entry)
+        if subject:
+            yield Statement(subject, value, passage.at(found.start()), certain)
+    for found in _CONSTANT.finditer(passage.text):
+        value = read_value(passage.text[found.end() : found.end() + 400])
+        start = passage.sentence_bounds(found.start())[0]
+        before = passage.text[start : found.start()]
+        if not value or re.search(r"\b(if|when|unless|once|set|by default)\b", before, re.I):
+            continue
+        if value.literal or re.match(r"-?\d|True|False", value.text):
+            certain = not found["aside"] or bool(re.match(r"\s*(\w+\s*)?([).,]|$)", value.after))
+            yield Statement(f"={found['name']}", value, passage.at(found.start()), certain)
+
+
+def _subject(passage: Passage, found: re.Match[str], entry: str | None) -> tuple[str | None, bool]:
+    if named := found["it"] or found["of"]:
+        return named.strip("`"), True
+    start = passage.sentence_bounds(found.start())[0]
+    before = passage.text[start : found.start()]
+    adjacent = re.search(
+        r"`([^`]+)`(?:\s+(?:option|flag|parameter|argument|setting|(?:environment\s+)?variable))?"
+        r",?\s*(?:which\s+|has\s+a\s+|with\s+a\s+|(\())?$",
+        before,
+    )
+    if adjacent and _NAME.fullmatch(adjacent[1]) and not (entry and adjacent[2]):
+        # In "`timeout` of `connect()` defaults to", the function is not the subject.
+        if not adjacent[1].endswith(")") and not re.search(r"\bof\s+$", before[: adjacent.start()]):
+            return adjacent[1], not re.search(r"\b(if|when|with|unless)\b", before, re.I)
+    noun = found["noun"]
+    conditional = bool(
+        re.search(r"\b(if|when|unless)\b(?![^,]*\b(not|omitted|unset))", before, re.I)
+    )
+    if entry:
+        return entry, not conditional and (not noun or _describes(noun, entry))
+    for text in (before, passage.text[max(0, start - 500) : found.start()]):
+        names = [name for name in SPAN.findall(text) if _NAME.fullmatch(name) and "(" not in name]
+        if names:
+            certain = len(set(names)) == 1 or bool(adjacent)
+            name = names[0] if adjacent else names[-1]
+            return name, certain and not conditional and (not noun or _describes(noun, name))
+    heading = passage.headings[-1] if passage.headings else ""
+    if re.fullmatch(r"`[^`(]+`|--[\w-]+.*|\w+_\w+", heading):
+        return heading.strip("`"), not conditional and (not noun or _describes(noun, heading))
+    return None, False
+
+
+def _describes(noun: str, name: str) -> bool:
+    return noun.split()[-1].lower() in name.lower()
+
+
+def agrees(stated: Stated, actual: object) -> bool | None:
+    verdict = None if actual is UNKNOWN else _compare(stated, actual)
+    return None if verdict is False and _CONDITION.match(stated.after) else verdict
+
+
+def _compare(stated: Stated, actual: object) -> bool | None:
+    text = stated.text.strip()
+    word = text.strip("\"'").lower()
+    if actual is None:
+        # None often stands for a default that is worked out later.
+        return True if word in _NOTHING else None
+    if str(actual) in (stated.text, text.strip("\"'")) or (word in _NOTHING and not actual):
+        return True
+    if isinstance(actual, bool):
+        return _TRUTH[word] is actual if word in _TRUTH else None
+    if word in _SPELLED and not stated.literal:
+        word = str(_SPELLED.index(word))
+    number = re.fullmatch(rf"({_NUMBER})\s?([a-z%]*)", word)
+    if number and (isinstance(actual, int | float) or re.fullmatch(_NUMBER, str(actual))):
+        unit = number[2] or "".join(re.findall(r"^\s?([a-z%]+)", stated.after.lower()))
+        scales = next((one for form, one in _UNITS.items() if re.fullmatch(form, unit)), ())
+        given, real = (float(re.sub("[,_]", "", str(one))) for one in (number[1], actual))
+        return any(math.isclose(given * scale, real) for scale in (1, *scales))
+    literal = _literal(text)
+    if literal is not UNKNOWN and not (isinstance(actual, str) and not isinstance(literal, str)):
+        if isinstance(actual, list | tuple | set | frozenset):
+            items = literal if isinstance(literal, list | tuple | set) else [literal]
+            if sorted(map(repr, items)) == sorted(map(repr, actual)):
+                return True
+            return False if items is literal and actual else None
+        if literal is not None or stated.literal or text == "None":
+            return literal == actual or (None if actual in ("", 0, -1) else False)
+    if not isinstance(actual, str) or not actual.strip():
+        return None
+    if posixpath.normpath(word) == posixpath.normpath(actual.lower()):
+        return True
+    if word in _TRUTH and actual.lower() in _TRUTH:
+        return _TRUTH[word] is _TRUTH[actual.lower()]
+    if re.search(r"[<${(\\]|^[A-Z]+(_[A-Z]+)+$|^--|\.\.\.", text) or "%" in actual:
+        return None
+    if stated.literal:
+        return False
+    is_whole = re.match(r"\s*([.,;)\]\t]|$)", stated.after)
+    return False if is_whole and word not in _NOTHING | _DESCRIPTIONS and len(actual) > 1 else None
+
+
+def _literal(text: str) -> object:
+    tree = parse(text)
+    if not (tree and tree.body and isinstance(tree.body[0], ast.Expr)):
+        return UNKNOWN
+    try:
+        value = ast.literal_eval(tree.body[0].value)
+    except (ValueError, TypeError, RecursionError):
+        return UNKNOWN
+    return UNKNOWN if value is ... else value
+
+
+def compare(tally: Tally, statement: Statement, values: Sequence[object], what: str) -> None:
+    """The subject may mean any of the values, so it differs only if it differs from all."""
+    verdicts = {agrees(statement.value, value) for value in values}
+    if True in verdicts:
+        tally.holds()
+    elif verdicts == {False} and statement.certain:
+        actual = " or ".join(dict.fromkeys(excerpt(value) for value in values))
+        code = "wrong-default" if what.startswith("The default") else "wrong-value"
+        message = f"{what} is given as {statement.value.text[:80]}, but the code has {actual}."
+        tally.differs(statement.place, code, message)
+    else:
+        tally.undecided()
