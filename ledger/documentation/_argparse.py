@@ -4,7 +4,7 @@ import ast
 
 from ledger.documentation._commands import Command, Option
 from ledger.documentation._source import Function, Source, Target, keyword, last_name
-from ledger.documentation._values import UNKNOWN, text_of, value_of
+from ledger.documentation._values import UNKNOWN, Names, repetitions, text_of, value_of
 
 _SAME_PARSER = ("add_argument_group", "add_mutually_exclusive_group", "add_subparsers")
 _SWITCHES = {
@@ -18,6 +18,7 @@ _MAX_STEPS = 8
 class ArgparseReader:
     def __init__(self, source: Source) -> None:
         self._source = source
+        self._defined = {function.name for function in source.functions}
         self._known: dict[Target, list[Command]] = {}
         self.commands: dict[ast.AST, Command] = {
             call: self._new(call, text_of(keyword(call, "prog"), source) or "")
@@ -34,7 +35,8 @@ class ArgparseReader:
         for call in source.calls["add_parser"]:
             self._attach(call)
         for call in source.calls["add_argument"]:
-            self._add_argument(call)
+            for variables in repetitions(call, source):
+                self._add_argument(call, variables)
         self._note_other_uses()
         for node, command in self.commands.items():
             self._inherit(node, command)
@@ -113,8 +115,9 @@ class ArgparseReader:
             for name in [command.name, *(aliases if isinstance(aliases, list | tuple) else [])]:
                 parent.commands[str(name)] = command
 
-    def _add_argument(self, call: ast.Call) -> None:
-        names = [text_of(argument, self._source) for argument in call.args]
+    def _add_argument(self, call: ast.Call, variables: Names) -> None:
+        values = [value_of(argument, self._source, variables) for argument in call.args]
+        names = [value if isinstance(value, str) else None for value in values]
         parsers = self._receivers(call)
         option = self._option(call, [name for name in names if name and name.startswith("-")])
         if not parsers and len(self.commands) > 1:
@@ -175,9 +178,7 @@ class ArgparseReader:
 
     def _note_escape(self, call: ast.Call) -> None:
         """Code outside the project that is handed a parser can add to it."""
-        if isinstance(self._source.follow(call.func), ast.AST):
-            return
-        if any(function.name == last_name(call) for function in self._source.functions):
+        if last_name(call) in self._defined or isinstance(self._source.follow(call.func), ast.AST):
             return
         for given in (*call.args, *(one.value for one in call.keywords)):
             if isinstance(given, ast.Name) and isinstance(

@@ -129,7 +129,10 @@ class ApiCheck:
         if not starts and top not in self._code.names and top not in _STANDARD_NAMES:
             starts = self._api.by_name.get(top, [])
             if rest:
-                starts = [one for one in starts if one.is_class or one.is_module]
+                is_ambiguous = top in self._api.source.imported_packages
+                starts = [
+                    one for one in starts if one.is_class or (one.is_module and not is_ambiguous)
+                ]
         found: list[Found] = list(starts)
         for part in rest:
             found = [
@@ -199,7 +202,8 @@ class ApiCheck:
         if any(name in text for text in source.strings if len(text) < 200):
             return False
         if missing.owner.is_class:
-            return not top.islower() or missing.name not in source.words
+            is_marked = reference["call"] or "_" in missing.name
+            return not top.islower() or (bool(is_marked) and missing.name not in source.words)
         if not reference["call"] and missing.name in _FILE_ENDINGS:
             return False
         if any(path.endswith(name) for path in source.files.paths):
@@ -234,6 +238,7 @@ class ApiCheck:
             return
         is_entry = offset == 0 and passage.kind != "paragraph"
         is_elsewhere = name in self._in_examples or name in source.files.words_outside_python
+        is_elsewhere |= passage.is_for_contributors and name in source.files.words_in_tests
         is_readers = re.search(
             r"\b(your|own|custom|defin|implement|overrid|e\.g|such as|like|for example|named|called)",
             passage.sentence(offset),
@@ -315,14 +320,11 @@ class ApiCheck:
             and not entry_subject(Passage(passage.place, passage.lead, "paragraph"))
         )
         is_nested = bool(re.match(r"`?[a-z_]+`?\s*[:(–—-]", passage.lead))
+        is_member = isinstance(self._api.member(items[0], name), griffe.Object)
         if signature and name in signature.defaults:
             self.tally.holds()
-        elif is_list_of_parameters and not is_nested and not self._is_command(items[0]):
-            if not isinstance(self._api.member(items[0], name), griffe.Object):
-                check_parameter(self._api, self.tally, items[0], name, passage.at(0))
-
-    def _is_command(self, item: griffe.Object) -> bool:
-        return item.name in self._api.source.strings
+        elif is_list_of_parameters and not (is_nested or is_member):
+            check_parameter(self._api, self.tally, items[0], name, passage.at(0))
 
     def _named_parameters(self, passage: Passage) -> None:
         forms = (
@@ -335,11 +337,15 @@ class ApiCheck:
             known = [s for s in map(self._api.signature, items) if s and name in s.defaults]
             if known:
                 self.tally.holds()
-            elif len(items) == 1 and items[0].name in sentence and name.islower():
+            elif len(items) == 1 and name.islower() and _joins(sentence, items[0].name, name):
                 check_parameter(self._api, self.tally, items[0], name, place)
+            else:
+                self.tally.undecided()
 
     def _statement(self, statement: Statement, passage: Passage) -> None:
         subject = re.split(r"[:= (]", statement.subject.lstrip("=*"))[0]
+        if not subject:
+            self.tally.undecided()
         if subject in self._variables or not re.fullmatch(r"[A-Za-z_][\w.]*", subject):
             return
         statement = replace(statement, subject=subject)
@@ -359,6 +365,10 @@ class ApiCheck:
             statement = replace(statement, certain=is_certain)
         if items:
             check_default(self._api, self.tally, items, statement)
+        elif statement.is_unmarked:
+            self._constant(replace(statement, subject=f"DEFAULT_{subject.upper()}"), passage)
+        else:
+            self.tally.undecided()
 
     def _taking(self, parameter: str) -> list[griffe.Object]:
         if not self._with_parameter:
@@ -376,3 +386,16 @@ class ApiCheck:
         ]
         if any(isinstance(one, griffe.Attribute) for one in found):
             compare(self.tally, statement, values, statement.subject)
+        else:
+            self.tally.undecided()
+
+
+def _joins(sentence: str, function: str, parameter: str) -> bool:
+    """Whether the sentence says that the parameter is that function's."""
+    one = rf"`[\w.]*\b{function}(?:\([^`]*\))?`"
+    other = rf"`{parameter}\b[^`]*`"
+    verbs = r"'s|takes|accepts|has|supports|with"
+    return bool(
+        re.search(rf"{one}(?: \w+)?(?: also)? ?(?:{verbs})(?: \w+){{0,3}} {other}", sentence)
+        or re.search(rf"{other}(?: \w+){{0,2}} (?:of|to|in|for|on)(?: the)? {one}", sentence)
+    )

@@ -196,7 +196,8 @@ class CodeCheck:
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
         for alias, (name, dotted) in zip(node.names, imported(node), strict=True):
             self.names[name] = None
-            if dotted.partition(".")[0] not in self._api.packages or getattr(node, "level", 0):
+            is_relative = isinstance(node, ast.ImportFrom) and node.level > 0
+            if is_relative or dotted.partition(".")[0] not in self._api.packages:
                 continue
             full = alias.name if isinstance(node, ast.Import) else dotted.removesuffix(".*")
             item = self._count(self._api.find(full), alias)

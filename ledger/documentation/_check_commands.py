@@ -26,6 +26,24 @@ _COMMON_TOOLS = {
     *("pip", "pipx", "uv", "git", "docker", "pytest", "tox", "nox", "poetry", "conda", "npm"),
     *("curl", "ruff", "mypy", "black", "flake8", "pre-commit", "gunicorn", "ssh", "grep", "brew"),
 }
+_SYSTEM_COMMANDS = {
+    *(
+        "make",
+        "python",
+        "cd",
+        "ls",
+        "cat",
+        "cp",
+        "mv",
+        "rm",
+        "find",
+        "sed",
+        "awk",
+        "echo",
+        "export",
+    ),
+    *("source", "sudo", "which", "man", "less", "tar", "time", "diff", "patch", "open", "set"),
+}
 _HELP_OPTION = re.compile(r"\s{0,12}[│|]?[\s*]{0,4}(--?[A-Za-z](?:\S| (?! ))*)")
 
 
@@ -35,15 +53,18 @@ class CommandCheck:
         self._source, self._programs = source, programs
         self._by_path = {module.path: module for module in source.modules.values()}
         self._other_tools = set(_COMMON_TOOLS)
+        self._other_programs = _COMMON_TOOLS | _SYSTEM_COMMANDS
         self._other_flags: set[str] = set()
         for page in pages:
             for line in command_lines(page):
                 if line.words and not self._program(line.words):
                     flags = [word.partition("=")[0] for word in line.words if FLAG.match(word)]
-                    if flags and _COMMAND_WORD.fullmatch(line.words[0]):
+                    is_tool = bool(_COMMAND_WORD.fullmatch(line.words[0]))
+                    if is_tool or not line.is_doubtful:
                         self._other_flags.update(flags)
-                        if not line.is_doubtful:
-                            self._other_tools.add(line.words[0])
+                    if is_tool and not line.is_doubtful:
+                        self._other_programs.add(line.words[0])
+                        self._other_tools.update(line.words[:1] if flags else [])
         self._other_tools -= {*programs.named, "python", "make"}
 
     def check(self, page: Page) -> None:
@@ -153,7 +174,7 @@ class CommandCheck:
             option = command.option(flag[:2])
         if not option and is_typed and command.abbreviates and flag.startswith("--"):
             longer = [one for one in command.options if any(f.startswith(flag) for f in one.flags)]
-            option = longer[0] if len(longer) == 1 else None
+            option = next(iter(longer), None)
         if option:
             self.tally.holds()
         elif command.other_options or flag in _PLACEHOLDER_FLAGS or self._is_handled_by_hand(flag):
@@ -257,9 +278,10 @@ class CommandCheck:
             described = [value.text for _, value in stated_defaults(option.help)]
             if stated in described and not isinstance(option.default, int | float | str):
                 values = [stated]
-            elif (option.values == 0 and any(
-                stated.lstrip("-") == f.lstrip("-") for f in option.flags
-            )) or (option.values == 0 and statement.subject.startswith("--no-")):
+            elif (
+                option.values == 0
+                and any(stated.lstrip("-") == f.lstrip("-") for f in option.flags)
+            ) or (option.values == 0 and statement.subject.startswith("--no-")):
                 values = []
         compare(self.tally, statement, values, f"The default of {statement.subject}")
 
@@ -273,9 +295,11 @@ class CommandCheck:
 
     def _defaults(self, passage: Passage) -> None:
         for statement in statements(passage):
-            named = self._named_command(statement.subject)
-            flags = FLAG.findall(statement.subject)
-            if not flags or not (named or statement.subject.startswith("-")):
+            subject = statement.subject
+            if statement.is_unmarked:
+                subject = "--" + subject.replace("_", "-")
+            named, flags = self._named_command(subject), FLAG.findall(subject)
+            if not flags or not (named or subject.startswith("-")):
                 continue
             flag = max(flags, key=len)
             offset = max(0, passage.text.find(flag))
@@ -328,14 +352,25 @@ class CommandCheck:
             return True
         if flag in self._other_flags | _PLACEHOLDER_FLAGS or not (is_listed or len(flag) > 3):
             return True
+        abbreviable = (one for command in likely if command.abbreviates for one in command.flags)
+        if not is_listed and any(one.startswith(flag) for one in abbreviable):
+            return True
+        if passage.is_for_contributors and flag in self._source.files.words_in_tests:
+            return True
         if nearest(flag, (one for command in commands for one in command.flags), 0.85):
             return False
+        named_tools = re.findall(
+            r"\b(?:to|tells|with|of|by) `([a-z][\w-]*)`|`([a-z][\w-]*)`'s", passage.sentence(offset)
+        )
+        ours = {*self._programs.named, *(command.name for command in commands)}
+        if not is_listed and any("".join(tool) not in ours for tool in named_tools):
+            return True
         context = [passage.text, passage.lead if is_listed else "", *passage.headings[-1:]]
         return self._names_other_tool(" ".join(context)) or not flag.startswith("--")
 
     def _commands_in_prose(self, passage: Passage) -> None:
         groups = [(one, name) for name, one in self._programs.named.items() if one and one.commands]
-        if len({group for group, _ in groups}) != 1:
+        if not groups:
             return
         group, name = groups[0]
         words = [
@@ -348,13 +383,16 @@ class CommandCheck:
         if entry and is_listed and passage.kind != "paragraph":
             words.append((entry[1], 0))
         for word, offset in words:
-            if any(word in command.commands for command in group.family()):
+            if any(word in command.commands for command in self._programs.commands):
                 self.tally.holds()
             elif word not in self._programs.named:
-                is_ours = word not in self._other_tools | {"make", "python"} and (
-                    bool(nearest(word, group.commands, 0.75))
-                    or (offset == 0 and is_listed and f"`{word}`" in passage.text)
-                    or f"`{word}` sub" in passage.text
+                is_ours = not (
+                    word in self._other_programs
+                    or word in self._source.strings
+                    or ("_" in word and not any("_" in known for known in group.commands))
+                    or self._names_other_tool(passage.sentence(offset))
+                    or f"`{word}`" not in passage.text
+                    or any(command.other_commands for command, _ in groups)
                 )
                 self._unknown_command(group, name, word, passage.at(offset), is_ours)
 

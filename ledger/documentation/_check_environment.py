@@ -34,7 +34,9 @@ _OF_OTHER_TOOLS = re.compile(
 
 
 class EnvironmentCheck:
-    def __init__(self, source: Source, programs: Programs, packages: set[str]) -> None:
+    def __init__(
+        self, source: Source, programs: Programs, packages: set[str], pages: Sequence[Page]
+    ) -> None:
         self.tally = Tally("docs.environment")
         self._source = source
         # Each variable that is read, with its default at each place.
@@ -44,6 +46,9 @@ class EnvironmentCheck:
             for option in command.options:
                 for name in filter(str.isupper, option.variables):
                     self.read[name].append(option.default)
+        texts = [one.text for page in pages for one in page.passages]
+        texts += [one.text for page in pages for one in page.blocks]
+        self._undocumented = set(self.read).difference(*map(_MENTION.findall, texts))
         own = {name.upper().replace("-", "_") for name in (*programs.named, *packages)}
         starts = [name.partition("_")[0] for name in self.read if "_" in name]
         shared = {s for s in starts if starts.count(s) > 1 and not _OF_OTHER_TOOLS.match(f"{s}_")}
@@ -133,7 +138,9 @@ class EnvironmentCheck:
         in_code = {m for text, _ in passage.spans() for m in _MENTION.findall(text.split("=")[0])}
         for found in _MENTION.finditer(passage.text):
             name = found[1]
-            if "_" not in name and (name not in in_code or (name not in self.read and name != entry)):
+            if "_" not in name and (
+                name not in in_code or (name not in self.read and name != entry)
+            ):
                 continue
             is_called = bool(_TOPIC.search(passage.sentence(found.start())))
             is_listed = name == entry and self._siblings_are_read(passage, passages)
@@ -171,6 +178,7 @@ class EnvironmentCheck:
                 is_listed
                 or name.startswith(self._possible_prefixes)
                 or bool(nearest(name, self.read, 0.85))
+                or any(_are_akin(name, other) for other in self._undocumented)
             )
         )
         if is_ours and name in self._read_by_tests:
@@ -190,3 +198,9 @@ class EnvironmentCheck:
             or name.startswith(self._built)
             or ("BaseSettings" in words and any(ending in words for ending in endings))
         )
+
+
+def _are_akin(name: str, other: str) -> bool:
+    """As a variable's old name and its new one often are."""
+    shared = set(name.split("_")) & set(other.split("_"))
+    return bool(shared - {"API", "KEY", "TOKEN", "SECRET"}) and not _OF_OTHER_TOOLS.fullmatch(other)

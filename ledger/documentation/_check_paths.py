@@ -15,7 +15,8 @@ from ledger.documentation._tally import Place, Tally, nearest
 _PATH = re.compile(r"(?:\./)?(?:[\w.@-]+/)*[\w.@-]+/?")
 _FILE_NAME = re.compile(r"[\w-]+\.(?:py|md|rst|toml|txt|cfg|ini|ya?ml|json|sh|ipynb|csv)")
 _OF_THE_READER = re.compile(
-    r"\b(?:your|creat\w+|generat\w+|writ\w+|saved?s?|output\w*|produc\w+|e\.g|for (?:example|instance)"
+    r"\b(?:your|creat\w+|generat\w+|writ\w+|saved?s?|output\w*|produc\w+|e\.g"
+    r"|for (?:example|instance)"
     r"|such as|like|named|called|add(?:ing)? an?|new|if|would|will|suppose|say|rename|place|put)\b",
     re.IGNORECASE,
 )
@@ -187,7 +188,11 @@ class PathCheck:
                 if self._files.exists(candidate):
                     return candidate, True
         is_file = posixpath.splitext(path)[1] not in ("", ".html") and not address.startswith("/")
-        return path, False if is_file else None
+        # A theme adds its own files to the site.
+        is_themed = not path.endswith(".md") and any(
+            one.endswith(f"/{address}") and "theme" in one for one in self._files.paths
+        )
+        return path, False if is_file and not is_themed else None
 
     def _has_anchor(self, path: str, anchor: str) -> bool | None:
         page = self._pages[path]

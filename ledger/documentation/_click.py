@@ -5,7 +5,7 @@ import re
 
 from ledger.documentation._commands import Command, Option
 from ledger.documentation._source import Function, Source, Target, keyword, last_name
-from ledger.documentation._values import UNKNOWN, text_of, value_of
+from ledger.documentation._values import UNKNOWN, Names, repetitions, text_of, value_of
 
 _LIBRARIES = ("click", "rich_click", "asyncclick", "cloup", "click_option_group")
 _READY_MADE = {
@@ -99,7 +99,8 @@ class ClickReader:
             if isinstance(node, ast.Call):
                 kind = self._click_name(node) or ""
                 if kind.lower() == "option" or kind in _READY_MADE or self._is_option_class(node):
-                    self._option(command, node, kind)
+                    for names in repetitions(node, self._source):
+                        self._option(command, node, kind, names)
                 elif kind == "argument" and node.args:
                     name = text_of(node.args[0], self._source) or ""
                     command.arguments[name] = value_of(keyword(node, "default"), self._source)
@@ -125,15 +126,15 @@ class ClickReader:
         elif name == "allow_interspersed_args":
             command.passes_rest = True
 
-    def _option(self, command: Command, call: ast.Call, kind: str) -> None:
+    def _option(self, command: Command, call: ast.Call, kind: str, variables: Names) -> None:
         def given(name: str, otherwise: object = None) -> object:
             node = keyword(call, name)
-            return value_of(node, self._source) if node else otherwise
+            return value_of(node, self._source, variables) if node else otherwise
 
         names: list[object] = []
         for argument in call.args[kind == "version_option" :]:
             inner = argument.value if isinstance(argument, ast.Starred) else argument
-            value = value_of(inner, self._source)
+            value = value_of(inner, self._source, variables)
             names += value if isinstance(value, list | tuple) else [value]
         command.other_options |= UNKNOWN in names
         texts = [name for name in names if isinstance(name, str)]
@@ -154,8 +155,8 @@ class ClickReader:
             option.values = None
             option.default = given("default", UNKNOWN)
         option.help = text_of(keyword(call, "help"), self._source) or ""
-        variables = given("envvar")
-        listed = variables if isinstance(variables, list | tuple) else [variables]
+        read = given("envvar")
+        listed = read if isinstance(read, list | tuple) else [read]
         option.variables = [name for name in listed if isinstance(name, str)]
         kind_of_value = self._source.follow(keyword(call, "type"))
         if isinstance(kind_of_value, ast.Call) and self._click_name(kind_of_value) == "Choice":
@@ -189,11 +190,19 @@ class ClickReader:
                     # Whatever is handed a command, as plugins are, can add to it.
                     for given in (*call.args, *(one.value for one in call.keywords)):
                         if command := self._command(self._source.follow(given)):
-                            command.other_commands = True
+                            command.other_commands |= self._may_add_commands(call)
                 if name in ("append", "extend", "insert") and isinstance(call.func, ast.Attribute):
                     changed = last_name(call.func.value) == "params"
                     if changed and (command := self._command(self._owner(call.func.value))):
                         command.other_options = True
+
+    def _may_add_commands(self, call: ast.Call) -> bool:
+        function = self._source.follow(call.func)
+        return not isinstance(function, Function) or any(
+            isinstance(node, ast.Call)
+            and last_name(node) in ("command", "group", "add_command", *_DISCOVERERS)
+            for node in ast.walk(function)
+        )
 
     def _add_command(self, call: ast.Call) -> None:
         group = self._command(self._owner(call))

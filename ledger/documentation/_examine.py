@@ -33,7 +33,7 @@ def examine_docs(project: Path, settings: DocsSettings, execute: bool) -> list[E
     api, programs = Api(source), Programs(source)
     pages = [*_markdown_pages(files, settings), *docstring_pages(api)]
 
-    environment = EnvironmentCheck(source, programs, api.packages)
+    environment = EnvironmentCheck(source, programs, api.packages, pages)
     names = ApiCheck(api, environment.read, pages)
     checks = (names, CommandCheck(source, programs, pages), environment, PathCheck(source, pages))
     examples = ExampleCheck(files, programs.entry_points, settings.seconds)

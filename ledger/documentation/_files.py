@@ -131,11 +131,18 @@ class Files:
     @cached_property
     def words_outside_python(self) -> set[str]:
         """Of scripts, templates and configuration, which may define what Python does not."""
+        return self._words(path for path in self.paths if not path.endswith((".py", *_PROSE)))
+
+    @cached_property
+    def words_in_tests(self) -> set[str]:
+        return self._words(path for path in self.paths if path.endswith(".py") and is_test(path))
+
+    def _words(self, paths: Iterable[str]) -> set[str]:
         words: set[str] = set()
         room = _MAX_SEARCHED_BYTES
-        for path, size in self.paths.items():
-            if not path.endswith((".py", *_PROSE)) and size < min(2**18, room):
-                room -= size
+        for path in sorted(paths, key=self.paths.__getitem__):
+            room -= self.paths[path]
+            if room > 0 and self.paths[path] < 2**18:
                 with suppress(LedgerError):
-                    words.update(re.findall(r"[A-Za-z_]\w{2,80}", read_text(self.root / path)))
+                    words.update(re.findall(r"--[\w-]+|\w+", read_text(self.root / path)))
         return words

@@ -26,7 +26,7 @@ _NOT_NOW = re.compile(
     r"\b(?:(?:was|were|been|be|is|are|now) (?:removed|dropped|replaced)|removed in|renamed"
     r"|deprecated|no longer|formerly|previously|(?:it|this|that) used to|used to be|not yet"
     r"|(?:older|earlier|previous|future) (?:versions?|releases?)|there (?:is|are) no"
-    r"|(?:has|have) no|(?:does not|doesn't|do not|don't) (?:exist|have|support|accept)"
+    r"|(?:has|have) no|(?:does not|doesn't|do not|don't) (?:exist|have|support|accept|allow|take)"
     r"|(?:before|until|prior to) (?:version |v)?\d+\.\d|planned|hypothetical)\b",
     re.IGNORECASE,
 )
@@ -65,6 +65,11 @@ class Passage:
     def at(self, offset: int) -> Place:
         binding = self.place.binding and not _NOT_NOW.search(self.sentence(offset))
         return Place(self.place.file, self.place.line + self.text.count("\n", 0, offset), binding)
+
+    @property
+    def is_for_contributors(self) -> bool:
+        context = " ".join([self.place.file, *self.headings[-2:], self.text[:2000]])
+        return bool(re.search(r"test|contribut|develop", context, re.IGNORECASE))
 
     def spans(self) -> Iterator[tuple[str, int]]:
         for found in SPAN.finditer(self.text):

@@ -47,6 +47,8 @@ class Scope:
     # Each name's values, with their lines. A string is the dotted name of an import.
     bindings: dict[str, list[tuple[int, ast.AST | str | None]]] = field(default_factory=dict)
     star_imports: list[str] = field(default_factory=list)
+    # For each loop variable: the loop's whole target, and what it runs over.
+    loops: dict[str, list[tuple[ast.expr, ast.expr]]] = field(default_factory=dict)
 
     def bind(self, name: str, line: int, value: ast.AST | str | None) -> None:
         self.bindings.setdefault(name, []).append((line, value))
@@ -84,8 +86,10 @@ class Source:
         # Identifiers, and the words of strings other than docstrings.
         self.words: set[str] = set()
         self.strings: set[str] = set()
+        self.imported_packages: set[str] = set()
         self.scope_of: dict[ast.AST, Scope] = {}
         self.inner_scope: dict[ast.AST, Scope] = {}
+        self._loops: dict[ast.AST, tuple[ast.expr, ast.expr]] = {}
         room = _MAX_SOURCE_BYTES
         for path, size in files.paths.items():
             if path.endswith(".py") and is_own(path) and not is_test(path):
@@ -151,6 +155,8 @@ class Source:
                 self.words.add(name)
                 if isinstance(context, ast.Store):
                     scope.bind(name, node.lineno, values.get(node))
+                    if node in self._loops:
+                        scope.loops.setdefault(name, []).append(self._loops[node])
             case ast.Constant(str(text)):
                 scope.module.strings.add(text)
             case ast.Attribute(_, name, context):
@@ -165,6 +171,8 @@ class Source:
                 self.words.update(one.arg for one in node.keywords if one.arg)
             case ast.Assign(targets, value):
                 values.update(dict.fromkeys(targets, value))
+            case ast.For(target, items) | ast.comprehension(target, items):
+                self._loops.update({name: (target, items) for name in ast.walk(target)})
             case ast.AnnAssign(target, _, value):
                 values[target] = value
             case ast.arg(name):
@@ -180,6 +188,7 @@ class Source:
             case ast.Import() | ast.ImportFrom():
                 for name, dotted in imported(node, scope.module.package):
                     self.words.update([name, *dotted.split(".")])
+                    self.imported_packages.add(dotted.partition(".")[0])
                     if name == "*":
                         scope.star_imports.append(dotted.removesuffix(".*"))
                     elif all(dotted != known for _, known in scope.bindings.get(name, [])):

@@ -23,10 +23,11 @@ _VALUE = re.compile(
 _DEFAULT = re.compile(
     r"`[^`]*`|\b(?P<phrase>default(?:s|ing)?\s+to|by\s+default,?\s+(?:(?:it|this)\s+is"
     r"|(?:the\s+)?(?P<it>`[^`]+`)\s+(?:\w+\s+)?is)(?:\s+set\s+to)?"
-    r"|default\s+(?:\w+\s+){0,2}?(?:(?:of|for)\s+(?:the\s+)?)?(?P<of>`[^`]+`)\s+(?:\w+\s+)?is"
-    r"|default(?:\s+value)?(?:\s*[:=]|\s+(?:is|of)\b:?)|default\s+(?P<noun>\w+(?:\s\w+)?)\s+is\b"
+    r"|default\s+(?:\w+\s+){0,2}?(?:(?:of|for)\s+(?:the\s+)?)?(?P<of>`[^`]+`)\s+(?:\w+\s+)?(?:is|of)"
+    r"|default(?:\s+value)?(?:\s*[:=]|\s+(?:is|of)\b:?)|"
+    r"default\s+(?P<noun>\w+(?:\s\w+)?)\s+(?:is|of)\b"
     r"|default(?=\s+(?:`[^`]+`|[\"'][^\"']*[\"']|[-\d.]+\s?\w*|true|false|none)\s*(?:[).,;\]]|$)))"
-    rf"|(?:\bis\s+|[(,]\s*)(?P<before>`[^`]+`|{_NUMBER}(?:\s\w+)?)\s+by\s+default",
+    rf"|(?:\bis\s+|[(,]\s*|\s(?=\d))(?P<before>`[^`]+`|{_NUMBER}(?:\s\w+)?)\s+by\s+default",
     re.IGNORECASE,
 )
 _CONSTANT = re.compile(
@@ -40,7 +41,7 @@ _ENTRY = re.compile(
     r"(?:\s*[:(–—]|\s+--?\s|\s*$)"
 )
 _CONDITION = re.compile(
-    r"[\s,(]*(?:if|when|unless|on|or|for|in|with|except|else|otherwise|times|plus|per|of|and\s+`"
+    r"[\s,(]*(?:if|when|unless|on|or|for|in|with|except|else|otherwise|times the|plus|of|and\s+`"
     r"|under|inside|[*/+×x]\s|`)(?!\w)|`",
     re.IGNORECASE,
 )
@@ -84,6 +85,8 @@ class Statement:
     place: Place
     # False where the wording leaves room for another subject: it can then only be confirmed.
     certain: bool = True
+    # Named in plain words, as in "the default port is 80".
+    is_unmarked: bool = False
 
 
 def read_value(text: str) -> Stated | None:
@@ -130,8 +133,11 @@ def statements(passage: Passage) -> Iterator[Statement]:
                 yield Statement(entry, value, passage.place)
     for found, value in stated_defaults(passage.text):
         subject, certain = _subject(passage, found, entry)
-        if subject:
-            yield Statement(subject, value, passage.at(found.start()), certain)
+        place = passage.at(found.start())
+        if not subject and found["noun"] and value.text[:1].isdigit():
+            yield Statement("_".join(found["noun"].lower().split()), value, place, is_unmarked=True)
+        else:
+            yield Statement(subject or "", value, place, certain)
     for found in _CONSTANT.finditer(passage.text):
         value = read_value(passage.text[found.end() : found.end() + 400])
         start = passage.sentence_bounds(found.start())[0]
@@ -146,25 +152,26 @@ def statements(passage: Passage) -> Iterator[Statement]:
 def _subject(passage: Passage, found: re.Match[str], entry: str | None) -> tuple[str | None, bool]:
     if named := found["it"] or found["of"]:
         return named.strip("`"), True
-    start = passage.sentence_bounds(found.start())[0]
-    before = passage.text[start : found.start()]
+    start, end = passage.sentence_bounds(found.start())
+    before = re.sub(r"`[^`]*`|(?<![\w-])(--[\w-]+)", _as_span, passage.text[start : found.start()])
     adjacent = re.search(
         r"`([^`]+)`(?:\s+(?:option|flag|parameter|argument|setting|(?:environment\s+)?variable))?"
         r",?\s*(?:which\s+|has\s+a\s+|with\s+a\s+|(\())?$",
         before,
     )
-    if adjacent and _NAME.fullmatch(adjacent[1]) and not (entry and adjacent[2]):
-        # In "`timeout` of `connect()` defaults to", the function is not the subject.
-        if not adjacent[1].endswith(")") and not re.search(r"\bof\s+$", before[: adjacent.start()]):
-            return adjacent[1], not re.search(r"\b(if|when|with|unless)\b", before, re.I)
+    # In "`timeout` of `connect` defaults to", the nearer name is not the subject.
+    is_owner = adjacent and re.search(r"`[\w ]*\b(of|for|in)\s+$", before[: adjacent.start()])
+    if adjacent and _can_have_default(adjacent[1]) and not (is_owner or (entry and adjacent[2])):
+        return adjacent[1], not re.search(r"\b(if|when|with|unless)\b", before, re.I)
     noun = found["noun"]
     conditional = bool(
         re.search(r"\b(if|when|unless)\b(?![^,]*\b(not|omitted|unset))", before, re.I)
     )
     if entry:
         return entry, not conditional and (not noun or _describes(noun, entry))
-    for text in (before, passage.text[max(0, start - 500) : found.start()]):
-        names = [name for name in SPAN.findall(text) if _NAME.fullmatch(name) and "(" not in name]
+    aside = "".join(re.findall(r"\((`--[^`]+`)\)", passage.text[found.end() : end]))
+    for text in (before, aside, passage.text[max(0, start - 500) : found.start()]):
+        names = list(filter(_can_have_default, SPAN.findall(text)))
         if names:
             certain = len(set(names)) == 1 or bool(adjacent)
             name = names[0] if adjacent else names[-1]
@@ -173,6 +180,17 @@ def _subject(passage: Passage, found: re.Match[str], entry: str | None) -> tuple
     if re.fullmatch(r"`[^`(]+`|--[\w-]+.*|\w+_\w+", heading):
         return heading.strip("`"), not conditional and (not noun or _describes(noun, heading))
     return None, False
+
+
+def _as_span(found: re.Match[str]) -> str:
+    return f"`{found[1]}`" if found[1] else found[0]
+
+
+def _can_have_default(span: str) -> bool:
+    """Not a call, a class or a command line."""
+    return bool(_NAME.fullmatch(span)) and not re.match(
+        r"[\w.]+\(|[A-Z][a-z]\w*$|\w+ [a-z][^-]*$", span
+    )
 
 
 def _describes(noun: str, name: str) -> bool:

@@ -8,6 +8,7 @@ from typing import Any, Final
 from ledger.documentation._source import Source, Target, keyword, last_name
 
 UNKNOWN: Final = object()
+Names = dict[str, object]
 
 _MAX_NODES = 500
 _MAX_SIZE = 10_000
@@ -27,6 +28,8 @@ _CONVERSIONS: dict[str, Callable[[Any], object]] = {
     "list": list,
     "tuple": tuple,
     "frozenset": frozenset,
+    "sorted": sorted,
+    "reversed": lambda items: list(reversed(items)),
     "pathlib.Path": str,
 }
 FIELD_MAKERS = ("field", "Field", "ib", "attrib")
@@ -47,10 +50,10 @@ def reads_environment(call: ast.Call) -> bool:
     )
 
 
-def value_of(node: Target, source: Source) -> object:
+def value_of(node: Target, source: Source, names: Names | None = None) -> object:
     """UNKNOWN unless certain. What is read from the environment has its default."""
     try:
-        return _Evaluation(source).of(node)
+        return _Evaluation(source, names or {}).of(node)
     except (ArithmeticError, TypeError, ValueError, RecursionError):
         return UNKNOWN
 
@@ -60,17 +63,39 @@ def text_of(node: Target, source: Source) -> str | None:
     return value if isinstance(value, str) else None
 
 
+def repetitions(call: ast.Call, source: Source) -> list[Names]:
+    """For a call in a loop, the values that its variables have each time."""
+    scope = source.scope_of[call]
+    for name in (node for given in call.args for node in ast.walk(given)):
+        if not isinstance(name, ast.Name):
+            continue
+        loops = [one for one in scope.loops.get(name.id, []) if one[0].lineno <= call.lineno]
+        for target, items in loops[-1:] or scope.loops.get(name.id, [])[:1]:
+            values = value_of(items, source)
+            if isinstance(values, list | tuple | dict) and values:
+                return [_unpacked(target, value) for value in values]
+    return [{}]
+
+
+def _unpacked(target: ast.expr, value: object) -> Names:
+    if isinstance(target, ast.Tuple) and isinstance(value, list | tuple):
+        return dict(zip(map(last_name, target.elts), value, strict=False))
+    return {last_name(target): value}
+
+
 class _Evaluation:
     """Raises ValueError where the value is not certain."""
 
-    def __init__(self, source: Source) -> None:
-        self._source = source
+    def __init__(self, source: Source, names: Names) -> None:
+        self._source, self._names = source, names
         self._room = _MAX_NODES
 
     def of(self, node: Target) -> Any:
         self._room -= 1
         if self._room < 0:
             raise ValueError
+        if isinstance(node, ast.Name) and node.id in self._names:
+            return self._names[node.id]
         match self._source.follow(node):
             case ast.Constant(value) if value is not ...:
                 return value
@@ -117,6 +142,8 @@ class _Evaluation:
             return self.of(default) if default else None
         if last_name(call) in FIELD_MAKERS:
             return self.of(keyword(call, "default") or next(iter(call.args), None))
+        if isinstance(call.func, ast.Attribute) and call.func.attr in ("items", "keys", "values"):
+            return list(getattr(dict, call.func.attr)(self.of(call.func.value)))
         function = self._source.follow(call.func)
         if isinstance(function, str) and function in _CONVERSIONS and len(call.args) == 1:
             given = self.of(call.args[0])
