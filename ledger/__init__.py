@@ -17,21 +17,28 @@ if _TYPE_CHECKING:
     from ledger.analysis._policy_fit import Costs, FitReport, PolicyReport
     from ledger.analysis._rescore import RescoreReport
     from ledger.analysis._resources import ResourceReport
-    from ledger.audit._recompute import Recomputation, recompute_scores
-    from ledger.audit._results import Results
+    from ledger.analysis._sentences import SentenceCheck, check_sentence
+    from ledger.audit._audit import AuditReport, audit_docs, run_audit
+    from ledger.audit.grades._grades import Grades
+    from ledger.audit.grades._types import Grade, GradeReport, Ungraded
+    from ledger.audit.predictions._predict import PredictionReport, predict
     from ledger.chain._bodies import ESCALATE
     from ledger.chain._browse import Record
     from ledger.chain._home import trust
     from ledger.chain._judge import Verification
+    from ledger.chain._people import new_key
     from ledger.chain._verify import verify
     from ledger.importers._check import check
     from ledger.importers._import import ImportedRun, import_logs
     from ledger.importers._options import ImportOptions
+    from ledger.reading._recompute import Recomputation, recompute_scores
+    from ledger.reading._results import Results
     from ledger.recording._ledger import Ledger
     from ledger.recording._run import Item, Run
     from ledger.running._batches import collect, submit
     from ledger.running._endpoint import Model
     from ledger.running._job import RunOptions
+    from ledger.running._narrate import NarrationReport, narrate
     from ledger.running._run_suite import run_suite
     from ledger.running._status import RunReport
     from ledger.running._suite_check import SuiteReport, check_suite
@@ -40,11 +47,15 @@ if _TYPE_CHECKING:
 __all__ = [
     "ESCALATE",
     "Answer",
+    "AuditReport",
     "CalibrationReport",
     "ComparisonReport",
     "Costs",
     "FailureReport",
     "FitReport",
+    "Grade",
+    "GradeReport",
+    "Grades",
     "HandOff",
     "ImportOptions",
     "ImportedRun",
@@ -52,8 +63,10 @@ __all__ = [
     "Ledger",
     "LedgerError",
     "Model",
+    "NarrationReport",
     "Policy",
     "PolicyReport",
+    "PredictionReport",
     "Problem",
     "Recomputation",
     "Record",
@@ -65,13 +78,21 @@ __all__ = [
     "RunReport",
     "Score",
     "ScoreReport",
+    "SentenceCheck",
     "SuiteReport",
+    "Ungraded",
     "Verification",
+    "audit_docs",
     "check",
+    "check_sentence",
     "check_suite",
     "collect",
     "import_logs",
+    "narrate",
+    "new_key",
+    "predict",
     "recompute_scores",
+    "run_audit",
     "run_suite",
     "submit",
     "trust",
@@ -90,25 +111,32 @@ _HOMES = {
     "analysis._policy_fit": ("Costs", "FitReport", "PolicyReport"),
     "analysis._rescore": ("RescoreReport",),
     "analysis._resources": ("ResourceReport",),
-    "audit._recompute": ("Recomputation", "recompute_scores"),
-    "audit._results": ("Results",),
+    "analysis._sentences": ("SentenceCheck", "check_sentence"),
+    "audit._audit": ("AuditReport", "audit_docs", "run_audit"),
+    "audit.grades._grades": ("Grades",),
+    "audit.grades._types": ("Grade", "GradeReport", "Ungraded"),
+    "audit.predictions._predict": ("PredictionReport", "predict"),
     "chain._bodies": ("ESCALATE",),
     "chain._browse": ("Record",),
     "chain._home": ("trust",),
     "chain._judge": ("Verification",),
+    "chain._people": ("new_key",),
     "chain._verify": ("verify",),
     "importers._check": ("check",),
     "importers._import": ("ImportedRun", "import_logs"),
     "importers._options": ("ImportOptions",),
+    "reading._recompute": ("Recomputation", "recompute_scores"),
+    "reading._results": ("Results",),
     "recording._ledger": ("Ledger",),
     "recording._run": ("Item", "Run"),
-    "scoring._results": ("Score",),
     "running._batches": ("collect", "submit"),
     "running._endpoint": ("Model",),
     "running._job": ("RunOptions",),
+    "running._narrate": ("NarrationReport", "narrate"),
     "running._run_suite": ("run_suite",),
     "running._status": ("RunReport",),
     "running._suite_check": ("SuiteReport", "check_suite"),
+    "scoring._results": ("Score",),
 }
 
 if not _TYPE_CHECKING:

@@ -12,9 +12,12 @@ T = TypeVar("T")
 _MAX_BYTES = 2**22
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, verbatim: bool = False) -> str:
+    """`verbatim` keeps line ends and a byte-order mark, for text that will be written back."""
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with path.open(
+            encoding="utf-8" if verbatim else "utf-8-sig", newline="" if verbatim else None
+        ) as file:
             text = file.read(_MAX_BYTES + 1)
     except UnicodeDecodeError:
         raise LedgerError("unreadable-input", f"{path}: it is not UTF-8 text.") from None

@@ -211,6 +211,11 @@ def test_an_older_release_counts_an_unreadable_grade_as_wrong_and_we_say_so(both
     report = both(log(samples, "model_graded_qa", release="0.3.133", accuracy=0.5))
     assert report.ok and "defaulted-grades" in codes(report)
     assert outcomes(report) == {"correct": 1, "ungraded": 1}
+    audit = ledger.run_audit()
+    assert codes(audit, "error") == ["defaulted-grade"]
+    assert audit.ledgers[0].origins == {"person": 0, "model": 1, "imported": 0, "defaulted": 1}
+    ledger.Results().rescore(parser="auto", append_reason="one grade was never given")
+    assert ledger.run_audit().ok
 
 
 @pytest.mark.parametrize("pattern", [r"^(a|aa)+$", "(", "a" * 20_000], ids=["slow", "bad", "long"])

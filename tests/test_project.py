@@ -11,7 +11,6 @@ import pytest
 from support import ITEMS, ROOT, cli_json, record_run, row, write_table
 
 import ledger
-from ledger.report._numbers import rate_cell
 
 LEDGERS = [
     *[
@@ -20,7 +19,6 @@ LEDGERS = [
     ],
     *[(folder, folder.with_suffix(".vkey")) for folder in ROOT.glob("tests/frozen/*.ledger")],
 ]
-DOCS = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("audits/*/README.md")]
 
 
 def schema(name):
@@ -70,14 +68,20 @@ def test_a_ledger_survives_a_checkout_that_converts_line_ends(filled):
     assert ledger.verify("clone/evals.ledger").ok
 
 
-@pytest.mark.parametrize("page", DOCS, ids=lambda path: path.name)
-def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
-        path = page.parent / target if target else page
-        assert path.exists(), target
-        if anchor:
-            headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.MULTILINE)
-            assert anchor in [re.sub(r"[^\w -]", "", h.lower()).replace(" ", "-") for h in headings]
+def test_the_frozen_ledger_audits_as_it_did():
+    folder = ROOT / "tests/frozen/v1.ledger"
+    keys = {"key": folder.with_suffix(".vkey"), "grader_key": folder.with_suffix(".graders")}
+    report = ledger.run_audit(ledger=folder, accept_grades=True, **keys)
+    (own,) = report.ledgers
+    assert report.ok and [one.value for one in own.grades] == ["hit", "miss", "4"]
+    assert [one.condition is None for one in own.predictions] == [False] * 4 + [True]
+    jsonschema.validate(cli_json("audit", "--ledger", folder)[1], schema("output/audit"))
+
+
+def test_this_project_passes_its_own_audit_but_for_what_must_be_executed(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    report = ledger.run_audit(key=list(ROOT.glob("keys/*.vkey")))
+    assert [one for one in report.problems if one.severity == "error"] == []
 
 
 @pytest.mark.parametrize(
@@ -108,10 +112,6 @@ def test_every_code_of_verify_is_documented():
     } == set()
 
 
-def test_the_worked_audit_ran_the_shipped_suites_and_its_page_gives_its_figures():
-    folder = ROOT / "audits/escalation"
-    for record in ledger.Ledger(folder / "evals.ledger").records(kind="run"):
+def test_the_worked_audit_ran_the_shipped_suites():
+    for record in ledger.Ledger(ROOT / "audits/escalation/evals.ledger").records(kind="run"):
         assert record.body["suite"]["sha256"] == ledger.check_suite(record.body["task"]).sha256
-    report = ledger.recompute_scores(folder / "evals.ledger", key=ROOT / "keys/escalation.vkey")
-    cells = {rate_cell(one) for one in report.scores if one.slice is None}
-    assert cells == set(re.findall(r"[\d.]+% \d+/\d+ \[.*?\]", (folder / "README.md").read_text()))

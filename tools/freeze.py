@@ -10,7 +10,7 @@ from pathlib import Path
 import ledger
 from ledger.chain._record import FORMAT_VERSION
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).resolve().parent.parent
 StandIn = runpy.run_path(str(ROOT / "tests/stand_in.py"))["StandIn"]
 FOLDER = ROOT / f"tests/frozen/v{FORMAT_VERSION}.ledger"
 ITEMS = [
@@ -23,6 +23,30 @@ REPLIES = [
     ["<think>9?</think>Answer: $1,250.00", "H₂O.", '{"answer": {"n": 5, "tool": "ring"}}', "Pass"],
     ["Answer: B\nAnswer: 12", "", '{"answer": "ESCALATE", "confidence": 0.5}', "1234\ud83d"],
 ]
+
+
+def add_remarks(book: ledger.Ledger, run: str) -> None:
+    groups = {"one": ["scripted"], "all": ["scripted", "second", "third"]}
+    for when in (
+        "some one has task_score.low > 1%",
+        "best one beats some all on task_score",
+        "abs spearman of all < 0.5",
+        "every one closes by 2999-01-01",
+        None,
+    ):
+        words = ledger.predict(
+            "an example", when=when, groups=groups, ledger=book
+        ).prediction.record
+    FOLDER.with_suffix(".graders").write_text(ledger.new_key("scripted-grader") + "\n")
+    grades, who = ledger.Grades(book), {"grader": "scripted-grader"}
+    grades.grade(words, "hit", **who)
+    grades.grade(words, "miss", reason="an example", **who)
+    grades.grade(run, "GRADE: 4", item="text", repeat=1, scale="1..5", model="scripted", **who)
+    grades.note(run, "B?")
+    ledger.narrate(run, ledger=book, record=True)
+    drafter = ledger.Model("scripted", function=lambda messages: "It was scored [1].")
+    ledger.narrate(run, model=drafter, ledger=book, record=True)
+    ledger.run_audit(ledger=book, record=True)
 
 
 def freeze(scratch: Path) -> None:
@@ -55,6 +79,7 @@ def freeze(scratch: Path) -> None:
     ledger.import_logs(book, scratch / "graded.csv", ledger.ImportOptions(grades={"A": "correct"}))
     logs = Path(os.environ["LEDGER_CORPUS"], "generated/inspect")
     ledger.import_logs(book, [*logs.glob("edited-score/*"), *logs.glob("model-graded-short/*")])
+    add_remarks(book, run.id)
     FOLDER.with_suffix(".vkey").write_text(book.verifier_key + "\n")
     shutil.rmtree(FOLDER / ".cache")
     for lock in FOLDER.glob(".lock*"):
@@ -64,4 +89,5 @@ def freeze(scratch: Path) -> None:
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary:
         os.environ["LEDGER_HOME"] = temporary
+        os.chdir(temporary)
         freeze(Path(temporary))

@@ -7,7 +7,7 @@ import click
 import msgspec
 
 import ledger
-from ledger.chain._bodies import KINDS
+from ledger.chain._bodies import KINDS, GradeStatement
 from ledger.cli._main import cli
 
 ROOT = Path(__file__).parent.parent
@@ -22,6 +22,10 @@ _OUTPUTS = {
     "failures": ledger.FailureReport,
     "resources": ledger.ResourceReport,
     "calibration": ledger.CalibrationReport,
+    "audit": ledger.AuditReport,
+    "grades": ledger.GradeReport,
+    "predict": ledger.PredictionReport,
+    "narrate": ledger.NarrationReport,
     "policy-fit": ledger.FitReport,
     "policy-test": ledger.PolicyReport,
 }
@@ -54,6 +58,7 @@ def _help_sections(group: click.Group, parent: click.Context) -> list[str]:
 
 def generated_files() -> dict[str, str]:
     files = {f"schemas/records/{kind.decode()}.json": _schema(body) for kind, body in KINDS.items()}
+    files["schemas/statements/grade.json"] = _schema(GradeStatement)
     files |= {f"schemas/output/{name}.json": _schema(kind, True) for name, kind in _OUTPUTS.items()}
     title = "# Options of each command\n\nMade from `--help` by `make generated`.\n"
     sections = _help_sections(cli, click.Context(cli, info_name="ledger"))

@@ -17,7 +17,7 @@ from ledger.scoring._statistics import wilson
 _FORM = re.compile(
     r"\s*(\S.*?)(?:\.(value|low|high))?\s*(<=|>=|<|>)\s*(-?(?:[0-9]+\.?[0-9]*|\.[0-9]+))\s*(%?)\s*"
 )
-_OPERATORS: dict[str, Callable[[float, float], bool]] = {
+OPERATORS: dict[str, Callable[[float, float], bool]] = {
     "<": operator.lt,
     "<=": operator.le,
     ">": operator.gt,
@@ -84,10 +84,10 @@ def check_requirements(
             problems.append(Problem("requirement-failed", "error", message))
         for run in runs:
             scores = {one.slice: one for one in run.scores if one.metric == requirement.metric}
-            for name, items in _slices(run, requirement.metric, tag):
+            for name, items in slice_sizes(run, requirement.metric, tag):
                 score = scores.get(name)
                 worst = requirement.worst_case(score, items)
-                holds = worst is not None and _OPERATORS[requirement.sign](
+                holds = worst is not None and OPERATORS[requirement.sign](
                     worst, requirement.threshold
                 )
                 results.append(
@@ -98,7 +98,7 @@ def check_requirements(
     return results, problems
 
 
-def _slices(run: ScoredRun, metric: str, tag: str | None) -> Iterator[tuple[str | None, int]]:
+def slice_sizes(run: ScoredRun, metric: str, tag: str | None) -> Iterator[tuple[str | None, int]]:
     """Each slice with the number of its planned items that the metric is about."""
     items: Counter[str | None] = Counter({None: 0})
     for item in run.tally.items():

@@ -30,6 +30,10 @@ class ScoredRun:
     def model(self) -> str:
         return self.summary.model
 
+    def first_response(self) -> float:
+        """The number of its first response record; infinite if it has none."""
+        return min((attempt.response for attempt in self.tally.attempts()), default=math.inf)
+
     @property
     def counts(self) -> bool:
         """Whether it takes part in an analysis that names no runs."""

@@ -1,1 +1,1 @@
-"""Checks of what a verified ledger says. Private."""
+"""Grades, predictions and documents, held against records and code. Private."""

@@ -101,6 +101,8 @@ class Source(Body):
     status: str | None = None
     declared_attempts: Count | None = None
     expects_headline: bool = False
+    # When the harness says that it started, in UTC, in the form of a record's time.
+    started: str | None = None
 
 
 class Notice(Body):
@@ -299,6 +301,92 @@ class Correction(Body):
     scores: list[Claim]
 
 
+class Scale(Body):
+    """The values that a grade may take."""
+
+    name: str
+    values: Annotated[list[str], msgspec.Meta(min_length=2, max_length=1001)]
+
+
+class GradeStatement(Body, forbid_unknown_fields=True):
+    """What a grader signs. It holds only for the record with this id, in this ledger."""
+
+    ledger: str
+    target: Count
+    target_id: str
+    grader: str
+    scale: Scale
+    # Null where a model's reply states no value of the scale.
+    value: str | None
+    time: str
+    # A model's grade comes with its name and raw reply, from which `value` must follow.
+    model: str | None = None
+    reply: str | None = None
+    reason: str | None = None
+    # The SHA-256 of each of this grader's statements that it takes the place of.
+    supersedes: list[str] = []
+
+
+class StatedGrade(Body):
+    """A grade statement as JSON text, signed by the grader's own `key`."""
+
+    statement: str
+    key: str
+    signature: str
+
+
+class Note(Body):
+    """Words about a record. They count for nothing, and only the ledger's key vouches for `by`."""
+
+    text: str
+    by: str | None = None
+
+
+class Prediction(Body):
+    """A claim, with the models of its groups and, unless it is in words alone, its condition."""
+
+    claim: str
+    condition: Rule | None = None
+    groups: dict[str, list[str]] = {}
+    task: str | None = None
+    slice: str | None = None
+
+
+class Narration(Body):
+    """A model's draft of a sentence about `runs`, and what code decided about it."""
+
+    rule: Rule
+    runs: list[str]
+    boxes: list[str]
+    model: str | None
+    draft: str | None
+    accepted: bool
+    reasons: list[str]
+    sentence: str
+
+
+class CheckCount(Body):
+    """How one check of an audit ended, and the number of its problems by code."""
+
+    name: str
+    status: str
+    examined: Count
+    undecided: Count = 0
+    problems: dict[str, Count] = {}
+
+
+class AuditResult(Body):
+    """What the owner's audit said of the first `size` records and of `files`, by SHA-256."""
+
+    size: Count
+    root: str
+    status: Literal["passed", "failed", "not-confirmed"]
+    checks: list[CheckCount]
+    executed: bool
+    accepted_grades: bool
+    files: dict[str, str] = {}
+
+
 KINDS: dict[bytes, type[Body]] = {
     b"genesis": Genesis,
     b"recovery": Recovery,
@@ -314,7 +402,14 @@ KINDS: dict[bytes, type[Body]] = {
     b"batch": Batch,
     b"close": Close,
     b"correction": Correction,
+    b"stated-grade": StatedGrade,
+    b"note": Note,
+    b"prediction": Prediction,
+    b"narration": Narration,
+    b"audit": AuditResult,
 }
+# These speak about other records, and never bear on a score.
+REMARKS = (StatedGrade, Note, Prediction, Narration, AuditResult)
 KIND_OF = {body: kind for kind, body in KINDS.items()}
 DECODERS: dict[bytes, "msgspec.json.Decoder[Any]"] = {
     kind: msgspec.json.Decoder(body) for kind, body in KINDS.items()

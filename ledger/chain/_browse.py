@@ -1,14 +1,17 @@
 """Look at records one by one. Each line is checked on its own; only `verify` judges the whole."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
+from ledger._problems import LedgerError
 from ledger.chain import _store
-from ledger.chain._json import whole_number
+from ledger.chain._bodies import DECODERS
+from ledger.chain._json import decode, whole_number
 from ledger.chain._keys import VerifierKey
 from ledger.chain._record import LINE, MAX_LINE_BYTES, record_id
 from ledger.chain._scan import Damage, examine
@@ -65,6 +68,43 @@ def read_records(
             body=None if isinstance(entry, Damage) else _read_body(entry.body.decode()),
             damage=entry.cause if isinstance(entry, Damage) else None,
         )
+
+
+class Quoted(NamedTuple):
+    id: str
+    time: str
+    body: Any
+
+
+def quote_records(folder: Path, key: VerifierKey, wanted: Iterable[int]) -> dict[int, Quoted]:
+    """Chosen records of a ledger that has just verified, with their typed bodies.
+
+    Each is checked again, signature included, since the files are read anew.
+    """
+    found = {}
+    remaining = sorted(set(wanted), reverse=True)
+    segments, _ = _store.list_segments(folder)
+    for segment, following in pairwise([*segments, None]):
+        if not segment or not remaining or (following and following.first <= remaining[-1]):
+            continue
+        for seq, (_, raw) in enumerate(
+            _store.lines_from([segment], Position(segment.first, 0)), segment.first
+        ):
+            if not remaining:
+                break
+            if seq != remaining[-1]:
+                continue
+            entry, match = examine(raw[:-1], key), LINE.match(raw)
+            if isinstance(entry, Damage) or not match or entry.seq != seq:
+                break
+            decoder = DECODERS.get(entry.kind)
+            body = decode(entry.body, decoder) if decoder else None
+            identity = record_id(match["header"]).decode()
+            found[remaining.pop()] = Quoted(identity, match["time"].decode(), body)
+    if remaining:
+        message = f"Record {remaining[-1]} changed while the ledger was read. Run `ledger verify`."
+        raise LedgerError("ledger-changed", message)
+    return found
 
 
 def _float(digits: str) -> float | str:

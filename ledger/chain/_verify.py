@@ -71,8 +71,7 @@ def verify_and_read(
     read_before: Checkpoint | None = None,
 ) -> Verification:
     folder = _store.existing_ledger(ledger)
-    kept = [since] if isinstance(since, str | os.PathLike) else since
-    earlier = [_read_earlier(Path(path)) for path in kept]
+    earlier = read_earlier(since)
     earlier += [read_before] if read_before else []
     # In this order, a writer at work can only make the ledger look newer than what came before.
     anchors = _anchors(folder, key)
@@ -111,6 +110,11 @@ def _anchors(folder: Path, key: KeySource | None) -> list[Anchor]:
     origins = [identity.key.origin] if identity else []
     origins.append(_store.named_origin(_store.read_note(folder / "checkpoint") or b""))
     return [anchor for origin in dict.fromkeys(origins) if (anchor := _home.pinned(origin))]
+
+
+def read_earlier(since: PathLike | Sequence[PathLike]) -> list[Checkpoint]:
+    kept = [since] if isinstance(since, str | os.PathLike) else since
+    return [_read_earlier(Path(path)) for path in kept]
 
 
 def _read_earlier(path: Path) -> Checkpoint:

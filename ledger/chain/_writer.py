@@ -41,6 +41,12 @@ _BATCH_RECORDS = 2000
 _BATCH_BYTES = 2**21
 
 
+def record_time(moment: datetime | None = None) -> str:
+    """By default, now. Times in this form sort as text."""
+    utc = (moment or datetime.now(UTC)).astimezone(UTC)
+    return utc.isoformat(timespec="milliseconds")[:23] + "Z"
+
+
 def draft(body: Body) -> Draft:
     return raw_draft(KIND_OF[type(body)], _json.encode(body))
 
@@ -83,7 +89,7 @@ class Appender:
     def append(self, record: Draft, of: int | None = None) -> int:
         """Add a record that derives from record `of`, and return its number."""
         if not self._batch:
-            self._time = datetime.now(UTC).isoformat(timespec="milliseconds")[:23].encode() + b"Z"
+            self._time = record_time().encode()
         kind, _, digest, body = record
         parent = b"null" if of is None else b"%d" % of
         fields = (self.size, self._last_id, self._time, self._signer, kind, parent, digest)

@@ -4,9 +4,9 @@ import click
 
 import ledger as library
 from ledger.analysis._failures import CATEGORIES
-from ledger.audit._correct import ERROR_RULES
 from ledger.cli._logs import MATCHER_NAMES, PARSER_NAMES
 from ledger.cli._questions import Ask, question, runs_argument
+from ledger.reading._correct import ERROR_RULES
 from ledger.report._analyses import calibration_lines, failure_lines, resource_lines
 from ledger.report._comparison import comparison_lines, rescore_lines
 

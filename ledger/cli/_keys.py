@@ -78,7 +78,23 @@ def init_command(
 
 @click.group("key")
 def key_command() -> None:
-    """Export the ledger's public key, or manage its private one."""
+    """Export the ledger's public key, manage its private one, or make a key for a grader."""
+
+
+@key_command.command("new")
+@click.argument("name")
+@click.option(
+    "--passphrase", is_flag=True, help="Encrypt the key; asks unless LEDGER_PASSPHRASE is set."
+)
+@json_option
+def new_command(name: str, passphrase: bool, as_json: bool) -> None:
+    """Make a grader's own key, and print the public half. `ledger trust` lists it again."""
+    secret = _new_passphrase("LEDGER_PASSPHRASE") if passphrase else None
+    key = library.new_key(name, passphrase=secret)
+    if as_json:
+        _output.print_json({"ok": True, "problems": [], "key": key})
+    else:
+        _output.print_lines([key])
 
 
 @key_command.command("export")

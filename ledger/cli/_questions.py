@@ -54,14 +54,15 @@ def question(command: Callable[..., None]) -> Callable[..., None]:
                         progress=progress,
                     )
                 )
-            _output.finish(report, as_json, lambda: _with_findings(report, text(report)))
+            _output.finish(report, as_json, lambda: with_findings(report, text(report)))
 
         command(ask, **own)
 
     return wrapped
 
 
-def _with_findings(report: Report, lines: list[str]) -> list[str]:
+def with_findings(
+    report: Report, lines: list[str], success: str = "from verified records and recomputed verdicts"
+) -> list[str]:
     problems = problem_lines(report.problems, name_runs=True)
-    success = "from verified records and recomputed verdicts"
     return [*lines, *problems, *[""] * bool(problems), *closing_lines(report, success)]

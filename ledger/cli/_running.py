@@ -27,11 +27,14 @@ def _settings(
     return settings
 
 
-_base_url_option = click.option(
+base_url_option = click.option(
     "--base-url", metavar="URL", help="The server, as in http://localhost:11434/v1."
 )
-_key_option = click.option(
+api_key_option = click.option(
     "--api-key-env", metavar="NAME", help="The variable with the key. [default: the provider's own]"
+)
+provider_option = click.option(
+    "--provider", type=click.Choice(PROVIDERS), help="The protocol. [default: by the model's name]"
 )
 _resend_option = click.option(
     "--resend-unknown",
@@ -41,13 +44,9 @@ _resend_option = click.option(
 _RUN_OPTIONS = [
     click.argument("suite"),
     click.option("--model", required=True, metavar="NAME", help="Or python:MODULE:FUNCTION."),
-    _base_url_option,
-    click.option(
-        "--provider",
-        type=click.Choice(PROVIDERS),
-        help="The protocol. [default: by the model's name]",
-    ),
-    _key_option,
+    base_url_option,
+    provider_option,
+    api_key_option,
     click.option(
         "--set",
         "settings",
@@ -158,8 +157,8 @@ def submit_command(ledger: str | None, as_json: bool, **given: Any) -> None:
 
 @click.command("collect")
 @click.argument("run", required=False)
-@_base_url_option
-@_key_option
+@base_url_option
+@api_key_option
 @ledger_option
 @json_option
 def collect_command(ledger: str | None, as_json: bool, **given: Any) -> None:

@@ -11,7 +11,7 @@ from ledger._problems import excerpt
 from ledger.chain._bodies import MAX_REPEATS, Claim, Count, Notice, Rule, Run, Scorer
 from ledger.chain._json import storable
 from ledger.importers._inspect_samples import SampleReader, tag_value
-from ledger.importers._log import Log, Raw, UnreadableError
+from ledger.importers._log import Log, Raw, UnreadableError, stated_time
 from ledger.importers._options import ImportOptions
 from ledger.importers._source import SourceFile
 from ledger.recording._redact import Redactor
@@ -145,6 +145,7 @@ def read_inspect(
         else None
     )
     run.source.expects_headline = True
+    run.source.started = stated_time(settings.get("created"))
     if header.status != "success":
         notices.append(Notice("log-status", f"The log's status is {excerpt(header.status)}."))
     dataset, config = header.eval.dataset, header.eval.config

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Any
 
 import msgspec
@@ -9,6 +10,7 @@ import msgspec
 from ledger._problems import LedgerError
 from ledger.chain._bodies import Claim, Notice, Run
 from ledger.chain._json import MAX_VALUE_DEPTH
+from ledger.chain._writer import record_time
 from ledger.scoring._calls import Call
 
 TOO_DEEP = f"it is nested more than {MAX_VALUE_DEPTH} levels deep"
@@ -28,6 +30,17 @@ class UnreadableError(Exception):
 
 # What converting one sample may raise.
 SAMPLE_ERRORS = (UnreadableError, ValueError, LedgerError, RecursionError)
+
+
+def stated_time(value: Any) -> str | None:
+    """An ISO time or seconds since 1970, as a record's time. One without a zone is read as UTC."""
+    try:
+        if isinstance(value, str):
+            moment = datetime.fromisoformat(value)
+            return record_time(moment if moment.tzinfo else moment.replace(tzinfo=UTC))
+        return record_time(datetime.fromtimestamp(value, UTC))
+    except (TypeError, ValueError, OverflowError, OSError):
+        return None
 
 
 class Sample(msgspec.Struct, gc=False):

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from ledger._problems import LedgerError
 from ledger.chain import _private_keys, _store
+from ledger.chain._bodies import Body
 from ledger.chain._browse import Record, read_records
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._create import create, own_key
@@ -64,6 +65,12 @@ class Ledger:
         if self._key is None:
             self._key = _private_keys.load(own_key(self._folder), self._passphrase)
         return self._key
+
+    def _append(self, records: Iterable[tuple[Body, int | None]]) -> list[int]:
+        """Commit bodies, each with the record that it is about. Returns their numbers."""
+        drafts = [(draft(body), of) for body, of in records]
+        with transaction(self._folder, self._signing_key()) as appender:
+            return [appender.append(*one) for one in drafts]
 
     def run(
         self,

@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from ledger.chain._bodies import Prompt, Response
+from ledger.chain._json import storable
 
 REDACTED = "[REDACTED]"
 # Each known credential costs a pass over every text.
@@ -70,6 +71,12 @@ def _names_a_setting_secret(name: str, value: Any) -> bool:
 def secrets_in_environment() -> frozenset[str]:
     found = (value for name, value in os.environ.items() if _names_a_setting_secret(name, value))
     return frozenset(filter(_is_distinctive, found))
+
+
+def without_credentials(words: str) -> str:
+    """Someone's own words, ready to be stored."""
+    cleaned: str = Redactor(secrets_in_environment()).data(storable(words), "")
+    return cleaned
 
 
 class _Search(NamedTuple):

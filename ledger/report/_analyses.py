@@ -9,7 +9,8 @@ from ledger._problems import count
 from ledger.analysis._calibration import Calibration, CalibrationReport
 from ledger.analysis._failures import Failure, FailureReport
 from ledger.analysis._resources import ResourceReport, Resources, Total
-from ledger.report._numbers import amount, percent, rate_cell
+from ledger.analysis._words import percent
+from ledger.report._numbers import amount, rate_cell
 from ledger.report._text import shorten, table, wrap
 
 

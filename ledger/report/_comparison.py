@@ -3,7 +3,8 @@
 from ledger._problems import count
 from ledger.analysis._compare import Agreement, Comparison, ComparisonReport, Difference, Flip
 from ledger.analysis._rescore import RescoreReport
-from ledger.report._numbers import RATE_NAMES, percent, rate_cell
+from ledger.analysis._words import RATE_NAMES, percent
+from ledger.report._numbers import rate_cell
 from ledger.report._text import shorten, table, wrap
 
 _MAX_FLIPS = 10

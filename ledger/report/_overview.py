@@ -4,7 +4,8 @@ from ledger._problems import count
 from ledger.analysis._evidence import EvidenceSummary
 from ledger.analysis._overview import ScoreReport
 from ledger.analysis._ranking import Floor, Ranking
-from ledger.report._numbers import RATE_NAMES, bounds_note, rate_cell
+from ledger.analysis._words import RATE_NAMES
+from ledger.report._numbers import bounds_note, rate_cell
 from ledger.report._text import aligned, shorten, table, wrap
 
 _MAX_MODELS = 40

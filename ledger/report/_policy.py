@@ -2,7 +2,8 @@
 
 from ledger._problems import count
 from ledger.analysis._policy_fit import FitReport, HandOffQuality, Replay
-from ledger.report._numbers import amount, bounds_note, percent, rate_cell
+from ledger.analysis._words import percent
+from ledger.report._numbers import amount, bounds_note, rate_cell
 from ledger.report._text import shorten, table, wrap
 
 _RATES = ("missed_escalations", "false_escalations", "wrong_answers", "escalated")

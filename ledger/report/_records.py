@@ -5,6 +5,7 @@ from typing import Any
 
 from ledger.chain._browse import Record
 from ledger.report._text import safe, shorten
+from ledger.scoring._matchers import structure
 
 _SUMMARY_FIELDS = {
     "genesis": ("origin",),
@@ -17,6 +18,10 @@ _SUMMARY_FIELDS = {
     "parse": ("scorer", "status", "value"),
     "verdict": ("item", "scorer", "outcome"),
     "correction": ("reason",),
+    "note": ("text",),
+    "prediction": ("claim",),
+    "narration": ("sentence",),
+    "audit": ("status",),
     "close": ("status", "reason"),
 }
 
@@ -27,6 +32,11 @@ def _as_text(value: Any) -> str:
 
 def log_line(record: Record) -> str:
     body = record.body or {}
+    if record.kind == "stated-grade":
+        said = structure(body.get("statement"))
+        body = (
+            {name: said.get(name) for name in ("value", "grader")} if isinstance(said, dict) else {}
+        )
     fields = _SUMMARY_FIELDS.get(record.kind or "", tuple(body))
     summary = " | ".join(_as_text(body[name])[:80] for name in fields if body.get(name) is not None)
     if record.damage:

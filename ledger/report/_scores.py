@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from ledger._problems import Problem, count
 from ledger.analysis._overview import ScoreReport
-from ledger.report._numbers import RATE_NAMES, bounds_note, rate_cell
+from ledger.analysis._words import RATE_NAMES
+from ledger.report._numbers import bounds_note, rate_cell
 from ledger.report._overview import overview_lines
 from ledger.report._text import closing_lines, problem_lines, safe, shorten, table, wrap
 from ledger.scoring._rates import RATES

@@ -68,7 +68,10 @@ def aligned(rows: Sequence[Sequence[str]], indent: str) -> list[str]:
 
 
 def problem_lines(
-    problems: Iterable[Problem], indent: str = "", name_runs: bool = False
+    problems: Iterable[Problem],
+    indent: str = "",
+    name_runs: bool = False,
+    files_first: bool = False,
 ) -> list[str]:
     """Failures first. Advice is given once for a run of problems that share it."""
     lines: list[str] = []
@@ -76,19 +79,21 @@ def problem_lines(
     advised = set()
     for problem in sorted(problems, key=lambda one: list(_LABELS).index(one.severity)):
         seen[problem.code] += 1
-        if seen[problem.code] > _SHOWN_OF_A_KIND and not problem.breakpoint:
+        in_a_page = files_first and problem.file and problem.record is None
+        if seen[problem.code] > _SHOWN_OF_A_KIND and not (problem.breakpoint or in_a_page):
             continue
         label = (
             f"BREAKPOINT {problem.breakpoint}" if problem.breakpoint else _LABELS[problem.severity]
         )
         run = f"Run {problem.run}: " if name_runs and problem.run else ""
+        run = f"{problem.file}:{problem.line or 1}: " if in_a_page else run
         lines += wrap(f"{label} [{problem.code}] {run}{problem.message}", indent, indent + "    ")
-        if problem.severity == "error" and (place := _place(problem)):
+        if problem.severity == "error" and not in_a_page and (place := _place(problem)):
             lines += wrap(f"At: {place}", indent + "    ")
         if problem.advice and problem.advice not in advised:
             advised.add(problem.advice)
             lines += wrap(problem.advice, indent + "    Next: ")
-        if problem.breakpoint:
+        if problem.breakpoint or in_a_page:
             seen[problem.code] = 0
     for code, number in seen.items():
         if number > _SHOWN_OF_A_KIND:

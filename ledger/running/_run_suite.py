@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Problem, excerpt
 from ledger.analysis._resources import Price
-from ledger.audit._results import Prices, read_prices
 from ledger.chain._store import PathLike, is_ledger, locate
 from ledger.chain._writer import transaction
+from ledger.reading._results import Prices, read_prices
 from ledger.recording._ledger import Ledger
 from ledger.running._endpoint import Model
 from ledger.running._job import Job, RunOptions, sole_worker

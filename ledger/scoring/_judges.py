@@ -7,6 +7,7 @@ from typing import Literal
 import msgspec
 
 from ledger.chain._bodies import JudgeResponse, Prompt, Response
+from ledger.scoring._matchers import as_text, structure
 from ledger.scoring._parsers import without_reasoning
 from ledger.scoring._text import is_answerable
 from ledger.scoring._verdicts import Derived, Result, is_cut
@@ -81,6 +82,17 @@ def stated_grade(
 ) -> tuple[str | None, bool]:
     value, planted = _stated(_GRADE, judge, reply, cut)
     return next((grade for grade in scale if grade.upper() == value), None), planted
+
+
+def value_on_scale(judge: str, reply: str, scale: Collection[str]) -> str | None:
+    """The value that is the judge's whole reply, its JSON member `grade`, or its one `GRADE:`."""
+    said = without_reasoning(judge).strip()
+    members = structure(said.removeprefix("```json").strip("`"))
+    if isinstance(members, dict):
+        said = as_text(members["grade"]) if "grade" in members else ""
+    bare = said.strip("*_`\"' ").removesuffix(".").strip("*_`\"' ").casefold()
+    whole = next((value for value in scale if value.casefold() == bare), None)
+    return whole or stated_grade(said, reply, scale, False)[0]
 
 
 def stated_confidence(judge: str, reply: str, cut: bool) -> float | None:

@@ -1,6 +1,7 @@
 """Intervals and tests. Each is checked against SciPy, statsmodels or scikit-learn in the tests."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from itertools import groupby
 
@@ -125,6 +126,28 @@ def spearman(xs: Sequence[float], ys: Sequence[float]) -> tuple[float | None, In
     spread = Z_95 * math.sqrt((1 + near * near / 2) / (n - 3))
     low, high = (math.tanh(math.atanh(near) + side * spread) for side in (-1, 1))
     return rho, (min(low, rho), max(high, rho))
+
+
+def cohens_kappa(pairs: Sequence[tuple[str, str]]) -> tuple[float | None, Interval | None]:
+    """None where both give one value throughout. The 95% interval is Fleiss, Cohen and Everitt's.
+
+    It is left out where it would have no width, as under perfect agreement.
+    """
+    n = len(pairs)
+    first, second = (Counter(pair[side] for pair in pairs) for side in (0, 1))
+    by_chance = sum(first[value] * second[value] for value in first) / n**2
+    if by_chance == 1:
+        return None, None
+    kappa = (sum(one == other for one, other in pairs) / n - by_chance) / (1 - by_chance)
+    spread = math.fsum(
+        number / n * ((one == other) - (second[one] + first[other]) / n * (1 - kappa)) ** 2
+        for (one, other), number in Counter(pairs).items()
+    )
+    variance = (spread - (kappa - by_chance * (1 - kappa)) ** 2) / (n * (1 - by_chance) ** 2)
+    if variance < 1e-12:
+        return kappa, None
+    margin = Z_95 * math.sqrt(variance)
+    return kappa, (max(-1.0, kappa - margin), min(1.0, kappa + margin))
 
 
 def auroc(positives: Sequence[float], negatives: Sequence[float]) -> float:

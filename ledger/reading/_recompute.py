@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from ledger._parallel import Progress, no_progress
 from ledger.analysis._overview import Overview, ScoreReport
-from ledger.audit._load import Loader
 from ledger.chain._home import KeySource
 from ledger.chain._judge import Verification
 from ledger.chain._store import PathLike
+from ledger.reading._load import Loader
 
 
 class Recomputation(ScoreReport, kw_only=True):

@@ -8,9 +8,9 @@ import msgspec
 
 from ledger._problems import LedgerError
 from ledger.analysis._runs import ScoredRun
-from ledger.audit._load import Loaded
 from ledger.chain._bodies import Correction, Run, Scorer, ShapeRules
 from ledger.chain._writer import draft, transaction
+from ledger.reading._load import Loaded
 from ledger.recording._ledger import Ledger
 from ledger.recording._redact import Redactor, secrets_in_environment
 from ledger.recording._rules import own_scorer

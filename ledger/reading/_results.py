@@ -8,16 +8,16 @@ from typing import TypeVar
 import msgspec
 
 from ledger._parallel import Progress, no_progress
-from ledger._problems import LedgerError, Problem, Report, excerpt, exit_code
+from ledger._problems import LedgerError, Problem, Report, excerpt
 from ledger._settings_files import read_toml
 from ledger.analysis import _calibration, _compare, _failures, _policy_fit, _rescore
 from ledger.analysis._policy import Policy
 from ledger.analysis._resources import Price, ResourceReport, resources_of
 from ledger.analysis._runs import ScoredRun, boards, select
-from ledger.audit._correct import RuleChanges, append_corrections
-from ledger.audit._load import Loaded, Loader, scored_as
 from ledger.chain._home import KeySource
 from ledger.chain._store import PathLike
+from ledger.reading._correct import RuleChanges, append_corrections
+from ledger.reading._load import Loaded, Loader, scored_as
 from ledger.recording._ledger import Ledger
 from ledger.scoring._calls import Hook
 from ledger.scoring._scores import closing_record
@@ -40,6 +40,16 @@ def read_prices(prices: Prices | None) -> dict[str, Price]:
         return msgspec.convert(prices or {}, dict[str, Price])
     except msgspec.ValidationError as error:
         raise LedgerError("bad-option", f"The prices cannot be read: {error}.") from None
+
+
+def about_runs(problems: list[Problem], runs: Sequence[ScoredRun]) -> list[Problem]:
+    """Without the remarks on other runs. That one was abandoned is always said."""
+    labels = {None, *(run.label for run in runs)}
+    return [
+        one
+        for one in problems
+        if one.severity == "error" or one.run in labels or one.code == "abandoned-run"
+    ]
 
 
 class Results:
@@ -68,20 +78,12 @@ class Results:
         hook: Hook | None = None,
     ) -> R:
         loaded = self._loader.load(hook)
-        labels: set[str | None] = set()
-        if loaded.verified and exit_code(loaded.reader.problems()) != 1:
+        chosen = []
+        if loaded.sound:
             chosen = select(loaded.runs, names)
-            labels = {run.label for run in chosen}
             analyse(chosen, loaded)
         loaded.report_into(report)
-        report.problems = [
-            one
-            for one in report.problems
-            if one.severity == "error"
-            or one.run is None
-            or one.run in labels
-            or one.code == "abandoned-run"
-        ]
+        report.problems = about_runs(report.problems, chosen)
         return report
 
     def compare(self, runs: RunNames = ()) -> _compare.ComparisonReport:

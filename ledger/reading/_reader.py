@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ledger._problems import Problem, count
 from ledger.analysis._runs import ScoredRun
-from ledger.chain._bodies import KINDS, Batch, Close, Correction, Plan, Run
+from ledger.chain._bodies import KINDS, REMARKS, Batch, Body, Close, Correction, Plan, Run
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._record import segment_name
 from ledger.chain._verify import Digester
@@ -30,6 +30,8 @@ class RunReader:
     def __init__(self, accept_grades: bool, hook: Hook | None) -> None:
         self.head: Checkpoint | None = None
         self.corrections: dict[int, list[tuple[int, Correction]]] = {}
+        # By record number: what each remark is about, and its body.
+        self.remarks: dict[int, tuple[int | None, Body]] = {}
         self._hook = hook
         self._accept_grades = accept_grades
         self.findings = Findings()
@@ -84,6 +86,8 @@ class RunReader:
             self.findings.add(body)
         elif kind in (b"genesis", b"recovery") and of is None:
             pass
+        elif isinstance(body, REMARKS):
+            self.remarks[seq] = (of, body)
         elif isinstance(body, Run) and of is None:
             self._open_run(seq, body)
         elif isinstance(body, Plan) and of in self._open:
@@ -163,9 +167,9 @@ class RunReader:
             self._fail("bad-correction", message, seq, of)
 
     def problems(self) -> list[Problem]:
-        return [self._located(problem) for problem in self.findings.problems()]
+        return [self.located(problem) for problem in self.findings.problems()]
 
-    def _located(self, problem: Problem) -> Problem:
+    def located(self, problem: Problem) -> Problem:
         if problem.record is None:
             return problem
         first = self._segments[bisect_right(self._segments, problem.record) - 1]

@@ -1,24 +1,29 @@
 """Verify a ledger and score its runs, with the corrections that were made to them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
 
 import msgspec
 
 from ledger._parallel import Progress, no_progress
-from ledger._problems import LedgerError, Problem, Report
+from ledger._problems import LedgerError, Problem, Report, exit_code
 from ledger.analysis._rescore import Variants
 from ledger.analysis._runs import ScoredRun
-from ledger.audit._reader import RunReader
-from ledger.chain._bodies import Close, Scorer
+from ledger.chain._bodies import Body, Close, Scorer
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._home import KeySource
 from ledger.chain._judge import Verification
 from ledger.chain._store import PathLike
 from ledger.chain._verify import verify_and_read
+from ledger.reading._reader import RunReader
 from ledger.scoring._calls import Hook
 from ledger.scoring._scores import score_run
 from ledger.scoring._tally import Findings, Tally
+
+B = TypeVar("B", bound=Body)
+REMARKS_NOT_CHECKED = "stated grades, predictions and narrations (run `ledger audit`)"
 
 
 @dataclass
@@ -35,6 +40,17 @@ class Loaded:
         unknown = any(problem.code == "unknown-format" for problem in self.problems)
         return self.verification.exit_code != 1 and not unknown
 
+    @cached_property
+    def sound(self) -> bool:
+        """Whether it verified and its scores follow, so that anything may be built on them."""
+        return self.verified and exit_code(self.reader.problems()) != 1
+
+    def remarks(self, kind: type[B]) -> Iterator[tuple[int, int | None, B]]:
+        """Each remark of a kind, with its number and that of the record it is about."""
+        for seq, (of, body) in self.reader.remarks.items():
+            if isinstance(body, kind):
+                yield seq, of, body
+
     def report_into(self, report: Report) -> None:
         """Call it last: analyses may add findings of their own."""
         found = self.reader.problems() if self.verified else []
@@ -44,6 +60,8 @@ class Loaded:
             if self.verified
             else ["any score, since the ledger did not verify"]
         )
+        if self.reader.remarks:
+            report.not_checked.insert(0, REMARKS_NOT_CHECKED)
 
 
 @dataclass(frozen=True)
@@ -54,12 +72,13 @@ class Loader:
     accept_grades: bool = False
     jobs: int = 1
     progress: Progress = no_progress
+    every_signature: bool = False
 
     def _read(
         self, hook: Hook | None, head: Checkpoint | None = None
     ) -> tuple[Verification, RunReader]:
         reader = RunReader(self.accept_grades, hook)
-        options = (True, self.jobs, self.progress, reader)
+        options = (not self.every_signature or bool(head), self.jobs, self.progress, reader)
         return verify_and_read(self.ledger, self.key, self.since, *options, head), reader
 
     def load(self, hook: Hook | None = None) -> Loaded:

@@ -1,0 +1,313 @@
+"""Run the checks of one or more audits, and say of each what it examined."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+
+import msgspec
+
+from ledger._examination import Examination
+from ledger._parallel import Progress, no_progress
+from ledger._problems import LedgerError, Problem, Report, excerpt
+from ledger.analysis._requirements import Requirement, check_requirements
+from ledger.audit import _spec
+from ledger.audit._checks import Check, attempt, concluded
+from ledger.audit._guards import try_guard
+from ledger.audit._narrations import check_narrations
+from ledger.audit._result_record import record_result
+from ledger.audit._spec import Plan, Spec, shown
+from ledger.audit._subject import Subject
+from ledger.audit.grades._grades import GRADES_NOT_CHECKED
+from ledger.audit.grades._review import review
+from ledger.audit.grades._stated import StatedGrades
+from ledger.audit.grades._types import Grade, Question
+from ledger.audit.predictions._review import PredictionResult, review_predictions
+from ledger.audit.write_ups._pages import check_write_ups
+from ledger.chain._home import KeySource
+from ledger.chain._judge import Verification
+from ledger.chain._people import KnownKeys
+from ledger.chain._store import PathLike
+from ledger.chain._verify import read_earlier
+from ledger.documentation._settings import DocsSettings
+from ledger.reading._load import Loader
+from ledger.recording._ledger import Ledger
+from ledger.scoring._results import Score
+
+_OF_A_LEDGER = ("grades", "predictions", "narrations", "requirements", "write-ups")
+_OF_DOCS = ("api", "commands", "environment", "paths", "examples", "tests")
+
+
+class LedgerAudit(msgspec.Struct, kw_only=True):
+    """What one audit found in its ledger."""
+
+    audit: str | None
+    ledger: str
+    verification: Verification
+    # How many grades there are of each origin. Those that a grader signed are also in `grades`.
+    origins: dict[str, int] = {}
+    grades: list[Grade] = []
+    questions: list[Question] = []
+    predictions: list[PredictionResult] = []
+    # The record that holds this result.
+    record: int | None = None
+
+
+class AuditReport(Report, kw_only=True):
+    checks: list[Check] = []
+    ledgers: list[LedgerAudit] = []
+    scores: list[Score] = []
+
+
+@dataclass(frozen=True)
+class Options:
+    loader: Loader
+    known: KnownKeys
+    execute: bool = False
+    fix: bool = False
+
+
+def run_audit(
+    spec: PathLike | None = None,
+    *,
+    ledger: PathLike | None = None,
+    key: KeySource | None = None,
+    grader_key: KeySource | None = None,
+    since: PathLike | Sequence[PathLike] = (),
+    accept_grades: bool = False,
+    execute: bool = False,
+    fix: bool = False,
+    record: bool = False,
+    jobs: int = 1,
+    progress: Progress = no_progress,
+) -> AuditReport:
+    """Run the audit file `spec`; or each one under ./audits; or, with none, the default checks.
+
+    Commands run only with `execute`. `fix` rewrites stale figures, and `record` has the owner sign
+    the result. Whom to trust is never read from an audit file.
+    """
+    files = _spec.audit_files(spec)
+    if ledger is not None and len(files) > 1:
+        raise LedgerError("bad-option", "There are several audit files. With a ledger, name one.")
+    plans = [_spec.plan_of(file, ledger) for file in files] or [_spec.default_plan(ledger)]
+    # What the caller got wrong is no finding of a check.
+    KnownKeys(key, use_pins=False)
+    read_earlier(since)
+    for plan in plans:
+        _require_known_checks(plan)
+    owner = ledger if isinstance(ledger, Ledger) else None
+    books = {plan.ledger: owner or Ledger(plan.ledger) for plan in plans if plan.ledger and record}
+    if record and not [book._signing_key() for book in books.values()]:
+        raise LedgerError("no-ledger", "This audit has no ledger in which to record its result.")
+    loader = Loader(None, key, since, accept_grades, jobs, progress, every_signature=True)
+    options = Options(loader, KnownKeys(grader_key, use_pins=key is None), execute, fix)
+    report = AuditReport()
+    for plan in plans:
+        audit = Audit(plan, options, report).run()
+        if plan.ledger in books and audit.subject and audit.subject.loaded.verified:
+            book, flags = books[plan.ledger], (execute, accept_grades)
+            report.ledgers[-1].record = record_result(
+                book, audit.subject, audit.checks, audit.digests, *flags
+            )
+    if spec is None and files:
+        _report_uncovered_pages(plans, report)
+    return _finished(report)
+
+
+def audit_docs(project: PathLike = ".", *, execute: bool = False) -> AuditReport:
+    """Check a Python project's Markdown and docstrings against its source, without importing it.
+
+    With `execute`, also run its marked examples and the tests that its docs name.
+    """
+    if not Path(project).is_dir():
+        raise LedgerError("unreadable-input", f"{project}: there is no such folder.")
+    plan = Plan(None, Spec(required=["docs"]), None, {}, Path(project))
+    options = Options(Loader(None, None), KnownKeys(None, use_pins=False), execute)
+    return _finished(Audit(plan, options, AuditReport()).run().report)
+
+
+def _finished(report: AuditReport) -> AuditReport:
+    if not report.ledgers:
+        report.not_checked.insert(0, "any ledger")
+    if not any(check.examined for check in report.checks) and report.exit_code == 0:
+        report.problems.append(Problem("nothing-examined", "error", "No check examined anything."))
+    report.not_checked = list(dict.fromkeys(report.not_checked))
+    return report
+
+
+def _require_known_checks(plan: Plan) -> None:
+    known = ["verify", "scores", *_OF_A_LEDGER] if plan.ledger else []
+    known += ["docs", *(f"docs.{name}" for name in _OF_DOCS)] if plan.project else []
+    for name in set(plan.spec.required) - set(known):
+        message = (
+            f"{plan.file}: {excerpt(name)} is required, but its checks are: {', '.join(known)}."
+        )
+        raise LedgerError("unreadable-input", message)
+
+
+def _report_uncovered_pages(plans: list[Plan], report: AuditReport) -> None:
+    covered = {path.resolve() for plan in plans for path in plan.write_ups.values()}
+    for path in _spec.bound_pages(Path()):
+        if path.resolve() not in covered:
+            message = (
+                "This page binds figures to a ledger, but no audit file lists it in write_ups."
+            )
+            report.problems.append(
+                Problem("page-not-audited", "unchecked", message, file=shown(path))
+            )
+
+
+class Audit:
+    def __init__(self, plan: Plan, options: Options, report: AuditReport) -> None:
+        self.plan, self.options, self.report = plan, options, report
+        self.name = shown(plan.file) if plan.file else None
+        self.checks: list[Check] = []
+        self.subject: Subject | None = None
+        self._stated: StatedGrades | None = None
+        self.digests: dict[str, str] = {}
+        if plan.file:
+            self.digests[shown(plan.file)] = hashlib.sha256(plan.file.read_bytes()).hexdigest()
+
+    def run(self) -> "Audit":
+        plan = self.plan
+        if plan.ledger:
+            self._ledger_checks(plan.ledger)
+        if plan.project:
+            self._docs(plan.project)
+        for guard in plan.spec.guard:
+            check = partial(try_guard, guard, plan.folder, self.options.execute)
+            self._check(f"guard: {guard.name}", check, required=True)
+        self.report.checks += self.checks
+        return self
+
+    def _check(
+        self, name: str, check: Callable[[Examination], object], required: bool = False
+    ) -> None:
+        self._conclude(attempt(name, self.plan.spec.timeout, check), required)
+
+    def _conclude(self, examination: Examination, required: bool = False) -> None:
+        required = required or examination.name in self.plan.spec.required
+        self.checks.append(concluded(examination, self.name, required))
+        self.report.problems += map(self._placed, examination.problems)
+
+    def _placed(self, problem: Problem) -> Problem:
+        """With a path that leads to the file from here, as editors and code review need."""
+        if self.plan.ledger and (problem.file or "").partition("/")[0] in ("records", "checkpoint"):
+            in_ledger = self.plan.ledger / (problem.file or "")
+            if problem.file not in self.plan.write_ups and not Path(problem.file or "").exists():
+                return msgspec.structs.replace(problem, file=shown(in_ledger))
+        return problem
+
+    def _ledger_checks(self, folder: Path) -> None:
+        spec = self.plan.spec
+        self._check("verify", partial(self._verify, folder), required=True)
+        subject = self.subject
+        if subject and subject.loaded.verified:
+            self._check("scores", partial(self._scores, subject))
+        else:
+            self._skip("scores", "the ledger did not verify")
+        steps = (
+            self._grades,
+            self._predictions,
+            self._narrations,
+            self._requirements,
+            self._write_ups,
+        )
+        for name, step in zip(_OF_A_LEDGER, steps, strict=True):
+            if name == "requirements" and not (spec.require or name in spec.required):
+                continue
+            if not subject or not subject.loaded.sound:
+                self._skip(name, "it would rest on records that failed")
+            elif name != "grades" and not self._stated:
+                self._skip(name, "the grades could not be read")
+            else:
+                self._check(
+                    name, partial(step, subject), name == "write-ups" and bool(spec.write_ups)
+                )
+
+    def _skip(self, name: str, why: str) -> None:
+        self.report.not_checked.append(f"{name}: {why}")
+        self.checks.append(
+            Check(
+                name=name, audit=self.name, status="not-checked", examined=0, undecided=0, codes={}
+            )
+        )
+
+    def _verify(self, folder: Path, examination: Examination) -> None:
+        self.subject = Subject.read(replace(self.options.loader, ledger=folder))
+        verification = self.subject.loaded.verification
+        examination.examined = verification.records_in_place
+        examination.problems += self.subject.loaded.problems
+        self.report.not_checked += verification.not_checked
+        self.report.ledgers.append(
+            LedgerAudit(audit=self.name, ledger=shown(folder), verification=verification)
+        )
+
+    def _scores(self, subject: Subject, examination: Examination) -> None:
+        scores = [score for run in subject.loaded.runs for score in run.scores]
+        examination.undecided = sum(
+            one.status in ("incomplete", "not-recomputable") for one in scores
+        )
+        examination.examined = len(scores) - examination.undecided
+        examination.problems += subject.loaded.reader.problems()
+        self.report.scores += scores
+        self.report.not_checked.append("that the expected answers are right")
+
+    def _grades(self, subject: Subject, examination: Examination) -> None:
+        stated = StatedGrades(subject, self.options.known)
+        found, own = review(stated), self.report.ledgers[-1]
+        own.origins, own.questions = found.origins, found.questions
+        own.grades = [grade for grade, _ in stated.entries]
+        examination.examined = len(found.grades) + stated.filed - len(stated.entries)
+        examination.undecided = len(found.questions)
+        examination.problems += found.problems
+        self.report.not_checked += [GRADES_NOT_CHECKED] if found.grades else []
+        self._stated = stated
+
+    def _predictions(self, _: Subject, examination: Examination) -> None:
+        assert self._stated
+        self.report.ledgers[-1].predictions = review_predictions(self._stated, examination)
+
+    def _narrations(self, subject: Subject, examination: Examination) -> None:
+        check_narrations(subject, examination)
+
+    def _requirements(self, subject: Subject, examination: Examination) -> None:
+        requirements = [Requirement.parse(text) for text in self.plan.spec.require]
+        runs = [run for run in subject.loaded.runs if run.counts]
+        results, examination.problems = check_requirements(requirements, runs, None)
+        examination.examined = len(results)
+
+    def _write_ups(self, _: Subject, examination: Examination) -> None:
+        assert self._stated
+        predictions = self.report.ledgers[-1].predictions
+        self.digests |= check_write_ups(
+            self.plan.write_ups, self._stated, predictions, self.options.fix, examination
+        )
+        if self.plan.write_ups:
+            self.report.not_checked.append(
+                "the words around a bound figure, and unbound figures outside strict sections"
+            )
+
+    def _docs(self, project: Path) -> None:
+        from ledger.documentation._examine import examine_docs
+
+        parts: list[Examination] = []
+        settings, execute = self.plan.spec.docs or DocsSettings(), self.options.execute
+        whole = attempt(
+            "docs",
+            self.plan.spec.timeout,
+            lambda _: parts.extend(examine_docs(project, settings, execute)),
+        )
+        for part in parts:
+            part.problems = [
+                msgspec.structs.replace(one, file=one.file and shown(project / one.file))
+                for one in part.problems
+            ]
+            self._conclude(part)
+        required = bool(self.plan.file) or "docs" in self.plan.spec.required
+        if whole.problems or (
+            required and not any(part.examined or part.problems for part in parts)
+        ):
+            self._conclude(whole, required)
+        self.report.not_checked.append("what the docs say in other ways, and web links")

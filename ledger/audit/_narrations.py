@@ -1,0 +1,34 @@
+"""Hold each recorded narration's boxes against the ledger, and its decision against the boxes."""
+
+from ledger._examination import Examination
+from ledger.analysis._boxes import RULE, boxes_of, plain_sentence
+from ledger.analysis._sentences import check_sentence
+from ledger.audit._subject import Subject
+from ledger.chain._bodies import Narration
+
+
+def check_narrations(subject: Subject, examination: Examination) -> None:
+    for seq, _, narration in subject.loaded.remarks(Narration):
+        if narration.rule != RULE:
+            examination.undecided += 1
+            message = f"The narration in record {seq} follows a rule that is not known here."
+            examination.problems.append(
+                subject.problem("not-recomputable", "unchecked", message, seq)
+            )
+            continue
+        examination.examined += 1
+        if fault := _fault(subject, narration):
+            message = f"The narration in record {seq} does not hold: {fault}."
+            examination.problems.append(subject.problem("bad-narration", "error", message, seq))
+
+
+def _fault(subject: Subject, narration: Narration) -> str | None:
+    runs = [subject.runs[label] for label in narration.runs if label in subject.runs]
+    if not narration.boxes or narration.boxes != boxes_of(runs):
+        return "its boxes are not those that its runs give"
+    if not narration.accepted:
+        by_code = narration.sentence == plain_sentence(narration.boxes)
+        return None if by_code else "its sentence is not the one that code writes"
+    if narration.sentence != narration.draft:
+        return "its sentence is not the draft that was accepted"
+    return next(iter(check_sentence(narration.sentence, narration.boxes).reasons), None)

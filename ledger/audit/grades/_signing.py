@@ -1,0 +1,65 @@
+"""Turn what a grader said into a signed statement, if it is a grade and says something new."""
+
+from ledger._problems import LedgerError
+from ledger.audit.grades import _scales
+from ledger.audit.grades._stated import RefusedError, StatedGrades, judged_text
+from ledger.audit.grades._statements import Signed, sign
+from ledger.audit.grades._types import Grade
+from ledger.chain._bodies import GradeStatement, Scale
+from ledger.chain._browse import Quoted
+from ledger.chain._json import storable
+from ledger.chain._keys import SigningKey
+from ledger.chain._writer import record_time
+from ledger.recording._redact import without_credentials
+from ledger.scoring._judges import value_on_scale
+
+
+def state_grade(
+    stated: StatedGrades,
+    new: list[Signed],
+    key: SigningKey,
+    seq: int,
+    target: Quoted,
+    scale: Scale,
+    text: str,
+    reason: str | None,
+    model: str | None,
+) -> Grade:
+    """Sign one grade and list it in `new`, unless it would say nothing new."""
+    reason = without_credentials(reason.strip()) if reason and reason.strip() else None
+    reply = None if model is None else without_credentials(text)
+    value = (
+        _scales.value_of(text, scale)
+        if reply is None
+        else value_on_scale(reply, judged_text(target), scale.values)
+    )
+    standing = stated.standing(key.verifier, seq, scale)
+    earlier = list(standing.values())
+    unchanged = [(one.value, one.model) for one in earlier] == [(value, model)]
+    if unchanged and reason in (None, earlier[0].reason) and not stated.is_questioned(seq):
+        return earlier[0]
+    if not (unchanged or reason) and any(one.value is not None for one in earlier):
+        message = (
+            f"{key.verifier.origin} has already graded record {seq} as {earlier[-1].value}. "
+            "A regrade needs a reason; both grades stay visible."
+        )
+        raise LedgerError("bad-regrade", message)
+    said = GradeStatement(
+        ledger=str(stated.subject.key),
+        target=seq,
+        target_id=target.id,
+        grader=key.verifier.origin,
+        scale=scale,
+        value=value,
+        time=record_time(),
+        model=model and storable(model),
+        reply=reply,
+        reason=reason,
+        supersedes=list(standing),
+    )
+    try:
+        grade = stated.admit(signed := sign(said, key), target)
+    except RefusedError as error:
+        raise LedgerError(error.code, f"This grade cannot be filed: {error}.") from None
+    new.append(signed)
+    return grade

@@ -1,0 +1,84 @@
+"""Check write-ups on disk and, if asked, rewrite their stale figures."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from ledger._examination import Examination
+from ledger._markdown import WRITE_UP_VERBS
+from ledger._problems import LedgerError, Problem
+from ledger._settings_files import read_text
+from ledger.audit.grades._stated import StatedGrades
+from ledger.audit.predictions._review import PredictionResult
+from ledger.audit.write_ups._check import Edit, PageCheck
+from ledger.audit.write_ups._page import Page, Passage
+from ledger.audit.write_ups._selectors import Facts
+from ledger.chain._durable import replace_file
+
+
+def speaks_to_a_ledger(path: Path) -> bool:
+    """True also of a page that cannot be read, so that it is reported and not passed over."""
+    try:
+        source = read_text(path, verbatim=True)
+    except LedgerError:
+        with path.open("rb") as file:
+            return b"ledger:" in file.read(2**26).replace(b"\0", b"").lower()
+    if "ledger" not in source.lower() or "<!--" not in source:
+        return False
+    return any(
+        comment.directive.verb in WRITE_UP_VERBS
+        for block in Page(source).blocks
+        for row in ([[block]] if isinstance(block, Passage) else block.rows)
+        for passage in row
+        for comment in passage.comments
+    )
+
+
+def check_write_ups(
+    pages: dict[str, Path],
+    stated: StatedGrades,
+    predictions: Sequence[PredictionResult],
+    fix: bool,
+    examination: Examination,
+) -> dict[str, str]:
+    """Returns the SHA-256 of each page, as it was checked, by its name."""
+    facts, digests = Facts(stated.subject.loaded.runs), {}
+    for name, path in pages.items():
+        try:
+            source = read_text(path, verbatim=True)
+        except LedgerError as error:
+            examination.problems.append(Problem("unreadable-page", "error", str(error), file=name))
+            continue
+        check = PageCheck(name, facts, stated, predictions).run(source)
+        if fix and check.edits:
+            fixed = _edited(source, check.edits)
+            again = PageCheck(name, facts, stated, predictions).run(fixed)
+            # An edit that missed its figure would have changed other words.
+            if not again.edits and again.result.examined == check.result.examined:
+                target = path.resolve()
+                replace_file(target, fixed.encode(), target.stat().st_mode & 0o777)
+                examination.problems += [
+                    Problem(
+                        "fixed-figure",
+                        "warning",
+                        f"{one.old} is now {one.new}.",
+                        None,
+                        name,
+                        one.line,
+                    )
+                    for one in check.edits
+                ]
+                source, check = fixed, again
+        digests[name] = hashlib.sha256(source.encode()).hexdigest()
+        examination.examined += check.result.examined
+        examination.undecided += check.result.undecided
+        examination.problems += check.result.problems
+    return digests
+
+
+def _edited(source: str, edits: list[Edit]) -> str:
+    parts, position = [], 0
+    for edit in sorted(edits, key=lambda one: one.start):
+        parts += [source[position : edit.start], edit.new]
+        position = edit.start + len(edit.old)
+    return "".join(parts) + source[position:]

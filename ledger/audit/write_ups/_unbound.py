@@ -1,0 +1,92 @@
+"""Find the figures, orders and grades in a passage, so that a strict section can demand records."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Collection, Iterator
+
+from ledger.audit.write_ups._page import Passage
+
+_WORD = r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|\w+teen|\w+ty|hundred)"
+_NUMBER = r"(?:\d+(?:[.,]\d+)*|\.\d+)"
+_FIGURE = re.compile(
+    rf"(?<![\w.])(?<![^\W\d]-){_NUMBER}(?:\s?(?:%|percent|per cent)|"
+    rf"(?:\s?/\s?|\s(?:out\s)?of\s){_NUMBER}|[x×](?!\w)|(?![\w]|[.,]\d))"
+    rf"|\b{_WORD}(?:[- ]{_WORD})?\s(?:percent|per cent|(?:out\s)?of\s(?:{_WORD}\b|\d+))",
+    re.IGNORECASE,
+)
+_NO_FIGURE = re.compile(
+    r"\b\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?|\bv?\d+(?:\.\d+){2,}"
+    r"|\b(?:19|20)\d\d\b(?![.,]\d|\s?%|/| of)"
+    r"|\b9[059]\s?%\s(?:Wilson\s)?(?:CIs?|(?:confidence\s)?intervals?)|https?://\S+|\[\^?\d+\]"
+    r"|(?:\b(?:section|table|figure|fig\.|appendix|step|page|line|run|record|item|prediction|version"
+    r"|python|article|seed|temperature)s?|[#§])\s?\d+(?:\.\d+)*(?![\d.]*\s?%|\d|/| of)"
+    r"|\b(?:\d\d?\s)?(?:January|February|March|April|May|June|July|August|September|October"
+    r"|November|December)(?:\s\d\d?\b(?!\s?%|\.\d))?",
+    re.IGNORECASE,
+)
+_ORDER = re.compile(
+    r"\b(?:beats?|outperform(?:s|ed)?|outscor(?:es?|ed)|surpass(?:es|ed)?|(?:better|worse) than"
+    r"|ahead of|rank(?:s|ed) (?:first|last|above|below|higher|lower|highest|lowest))\b",
+    re.IGNORECASE,
+)
+# These compare models only in a sentence that names one.
+_PERHAPS_AN_ORDER = re.compile(
+    r"\b(?:best|worst|highest|lowest|strongest|weakest|safest|wins|leads|trails|behind"
+    r"|(?:more|less|fewer|\w+er)(?: \w+){0,3} than)\b",
+    re.IGNORECASE,
+)
+_GRADE = re.compile(
+    r"(?i:\b(?:grades?|graded|rated|rating|marked|verdict|gets|got|earns|earned|gave|give)\b)"
+    r"(?:[:=]| (?:it|this|of|is|was|as|an?))* "
+    r"(?:(?:[B-F]|A(?! [a-z]))[+-]?(?!\w)"
+    r"|(?i:pass|fail|correct|incorrect|wrong|hit|miss)\b(?! \w+s\b))"
+)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=\S)")
+
+
+class Sentences:
+    def __init__(self, text: str) -> None:
+        self._starts = [0, *(end.end() for end in _SENTENCE_END.finditer(text)), len(text) + 1]
+
+    def around(self, at: int) -> range:
+        index = bisect_right(self._starts, max(at, 0)) - 1
+        return range(self._starts[index], self._starts[index + 1])
+
+
+def claims_in(passage: Passage, names: Collection[str]) -> Iterator[tuple[str, int, str]]:
+    """The kind of each claim, where it starts, and its words. `names` are models and tasks."""
+    text = masked = passage.text
+    for name in sorted(names, key=len, reverse=True):
+        if re.search(r"\d", name) and re.search(r"[^\W\d]", name):
+            spelled = r"[\s_-]?".join(map(re.escape, re.split(r"[\s_-]", name.rpartition("/")[2])))
+            masked = re.sub(rf"(?<!\w){spelled}(?![\w%]|\.\d)", _blank, masked, flags=re.IGNORECASE)
+    characters = list(_NO_FIGURE.sub(_blank, masked))
+    for span in passage.code:
+        content = text[span.start : span.stop]
+        if not (_FIGURE.fullmatch(content) and re.search(r"%|/|of|0\.", content)):
+            characters[span.start : span.stop] = "_" * len(span)
+    masked = "".join(characters)
+    if passage.heading_level:
+        masked = re.sub(r"^\d+(?:\.\d+)*\.? (?=[A-Z])", _blank, masked)
+    for kind, pattern in (("figure", _FIGURE), ("grade", _GRADE), ("order", _ORDER)):
+        for found in pattern.finditer(masked):
+            yield kind, found.end() - 1 if kind == "grade" else found.start(), found[0]
+    sentences = Sentences(text)
+    for found in _PERHAPS_AN_ORDER.finditer(masked):
+        span = sentences.around(found.start())
+        sentence = text[span.start : span.stop].casefold()
+        against_a_number = re.match(r" [\d.]", masked[found.end() : found.end() + 2])
+        named = re.search(r"\bmodels?\b", sentence) or any(
+            re.search(rf"(?<!\w){re.escape(name.casefold())}(?!\w)", sentence) for name in names
+        )
+        if (
+            named
+            and not against_a_number
+            and not _ORDER.search(sentence)
+            and "rather" not in found[0]
+        ):
+            yield "order", found.start(), found[0]
+
+
+def _blank(found: re.Match[str]) -> str:
+    return "_" * len(found[0])

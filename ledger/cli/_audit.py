@@ -1,0 +1,74 @@
+"""`ledger audit` and `ledger audit docs`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+import ledger as library
+from ledger.chain._durable import replace_file
+from ledger.cli import _output
+from ledger.cli._checks import key_option, since_option
+from ledger.cli._grades import grader_key_option
+from ledger.report._audit import audit_lines
+from ledger.report._sarif import sarif
+
+
+@click.command("audit")
+@click.argument("words", metavar="[SPEC | docs [PROJECT]]", nargs=-1)
+@key_option
+@grader_key_option
+@since_option
+@_output.accept_grades_option
+@click.option("--execute", is_flag=True, help="Also run marked examples, named tests and guards.")
+@click.option("--fix", is_flag=True, help="Rewrite stale figures in the write-ups.")
+@click.option("--record", is_flag=True, help="Sign the result into the ledger.")
+@click.option("--sarif", "sarif_file", metavar="FILE", help="Also write the findings as SARIF.")
+@_output.ledger_option
+@_output.jobs_option
+@_output.json_option
+def audit_command(
+    words: tuple[str, ...],
+    keys: tuple[str, ...],
+    grader_keys: tuple[str, ...],
+    execute: bool,
+    sarif_file: str | None,
+    ledger: str | None,
+    jobs: int,
+    as_json: bool,
+    **given: Any,
+) -> None:
+    """Verify and recompute, then check grades, predictions, write-ups, docs and guards.
+
+    SPEC is an audit file. Without one, each under ./audits is run, or else the default checks.
+
+    `ledger audit docs` only checks a Python project's docs against its source.
+
+    \b
+    Example: ledger audit --key publisher.vkey
+    Example: ledger audit docs path/to/project
+    """
+    only_docs, path = words[:1] == ("docs",), _output.chosen_ledger(ledger)
+    if len(words) > 1 + only_docs:
+        raise click.UsageError("Name one audit file, or docs and one project.")
+    if sarif_file and (Path(sarif_file).is_dir() or not Path(sarif_file).parent.is_dir()):
+        raise click.UsageError("--sarif names a file, in a folder that exists.")
+    if only_docs and (keys or grader_keys or path or any(given.values())):
+        raise click.UsageError("`ledger audit docs` takes only --execute, --sarif and --json.")
+    if only_docs:
+        report = library.audit_docs(*words[1:], execute=execute)
+    else:
+        with _output.progress_bar() as progress:
+            report = library.run_audit(
+                *words,
+                ledger=path,
+                key=keys or None,
+                grader_key=grader_keys or None,
+                execute=execute,
+                jobs=jobs,
+                progress=progress,
+                **given,
+            )
+    if sarif_file:
+        replace_file(Path(sarif_file), _output.to_json(sarif(report)).encode() + b"\n")
+    _output.finish(report, as_json, lambda: audit_lines(report))

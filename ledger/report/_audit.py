@@ -1,0 +1,73 @@
+"""An audit, its predictions and a narration as text."""
+
+from itertools import groupby
+
+from ledger._problems import count
+from ledger.audit._audit import AuditReport, LedgerAudit
+from ledger.audit._checks import Check
+from ledger.audit.predictions._review import PredictionResult
+from ledger.report._grades import origins_line
+from ledger.report._text import aligned, closing_lines, problem_lines, safe, shorten, wrap
+from ledger.report._verification import summary_lines
+from ledger.running._narrate import NarrationReport
+
+_STATUS = {
+    "passed": "ok",
+    "failed": "FAILED",
+    "not-checked": "NOT CHECKED",
+    "empty": "nothing to examine",
+}
+
+
+def audit_lines(report: AuditReport) -> list[str]:
+    lines: list[str] = []
+    for name, checks in groupby(report.checks, lambda check: check.audit):
+        lines += wrap(name, f"{'Audit':<11}") if name else []
+        own = [one for one in report.ledgers if one.audit == name]
+        lines += [line for one in own for line in summary_lines(one.verification)]
+        rows = [("Check", "Examined", "Undecided", "Result"), *map(_row, checks)]
+        lines += [*[""] * bool(lines), *aligned(rows, "  "), ""]
+        lines += [line for one in own for line in _ledger_lines(one)]
+    problems = problem_lines(report.problems, name_runs=True, files_first=True)
+    things = count(sum(check.examined for check in report.checks), "thing")
+    success = f"{things} examined, and no check failed"
+    return [*lines, *problems, *[""] * bool(problems), *closing_lines(report, success)]
+
+
+def _row(check: Check) -> tuple[str, ...]:
+    undecided = f"{check.undecided:,}" if check.undecided else ""
+    return shorten(check.name, 50), f"{check.examined:,}", undecided, _STATUS[check.status]
+
+
+def _ledger_lines(audit: LedgerAudit) -> list[str]:
+    lines = [*origins_line(audit.origins), ""] if any(audit.origins.values()) else []
+    for prediction in audit.predictions:
+        lines += [*prediction_lines(prediction), ""]
+    if audit.record is not None:
+        lines += [f"The result is signed in record {audit.record}.", ""]
+    return lines
+
+
+def prediction_lines(one: PredictionResult) -> list[str]:
+    late = ", RECORDED AFTER ITS DATA" if one.late else ""
+    lines = wrap(one.claim, f"Prediction {one.record}, {one.status.upper()}{late}: ", "    ")
+    scope = "".join(
+        f", {label} {name}" for label, name in (("on", one.task), ("slice", one.slice)) if name
+    )
+    details = [f"Hit if {one.condition}{scope}" if one.condition else "Decided by a stated grade"]
+    details += [f"Group {name}: {', '.join(models)}" for name, models in one.groups.items()]
+    details += [*one.evidence[:20], f"Time claimed by the author: {one.claimed_time}"]
+    return lines + [line for detail in details for line in wrap(detail, "  - ")]
+
+
+def narration_lines(report: NarrationReport) -> list[str]:
+    if report.sentence is None:
+        return []
+    boxes = [line for at, box in enumerate(report.boxes, 1) for line in wrap(box, f"  [{at}] ")]
+    lines = ["Facts", *boxes, ""]
+    if report.written_by == "code" and report.draft is not None:
+        lines += wrap(shorten(report.draft, 600), "Refused draft: ", "    ")
+        lines += [line for reason in report.reasons[:10] for line in wrap(reason, "  - ")] + [""]
+    author = "the model, and checked by code" if report.written_by == "model" else "code"
+    signed = "" if report.record is None else f", in record {report.record}"
+    return [*lines, safe(f"Written by {author}{signed}:"), *wrap(report.sentence, "  "), ""]

@@ -1,0 +1,122 @@
+"""Ask a model for one sentence about a ledger, and keep it only if code can check it."""
+
+from typing import Literal
+
+from ledger._parallel import Progress, no_progress
+from ledger._problems import Problem, Report
+from ledger.analysis._boxes import RULE, boxes_of, plain_sentence
+from ledger.analysis._runs import select
+from ledger.analysis._sentences import check_sentence
+from ledger.chain._bodies import Narration, Response
+from ledger.chain._home import KeySource
+from ledger.chain._json import storable
+from ledger.chain._store import PathLike
+from ledger.reading._load import Loader
+from ledger.reading._results import RunNames, about_runs
+from ledger.recording._ledger import Ledger
+from ledger.recording._redact import Redactor, secrets_in_environment
+from ledger.running._endpoint import Model, Request, without_rejected
+from ledger.running._function import FunctionEndpoint
+from ledger.running._job import connect
+from ledger.scoring._parsers import without_reasoning
+from ledger.scoring._verdicts import is_cut
+
+_TASK = (
+    "Write one sentence about the numbered facts. Use only numbers that are in them, and end with "
+    "the number of each fact that you used, in square brackets."
+)
+# Small models follow an example better than a rule.
+_EXAMPLE = [
+    {
+        "role": "user",
+        "content": f"[1] Mill has 4 wheels.\n[2] Mill ground 7 of 9 sacks.\n\n{_TASK}",
+    },
+    {"role": "assistant", "content": "With its 4 wheels, Mill ground 7 of 9 sacks [1][2]."},
+]
+
+
+class NarrationReport(Report, kw_only=True):
+    # Box 1 is the first.
+    boxes: list[str] = []
+    sentence: str | None = None
+    written_by: Literal["model", "code"] | None = None
+    draft: str | None = None
+    # Why the sentence is not the model's.
+    reasons: list[str] = []
+    record: int | None = None
+
+
+def narrate(
+    runs: RunNames = (),
+    *,
+    model: Model | None = None,
+    record: bool = False,
+    ledger: PathLike | None = None,
+    key: KeySource | None = None,
+    accept_grades: bool = False,
+    jobs: int = 1,
+    progress: Progress = no_progress,
+) -> NarrationReport:
+    """A sentence by `model` if `check_sentence` accepts it, and else one by code.
+
+    With `record`, the owner signs the boxes, the draft, the decision and its reasons.
+    """
+    book = ledger if isinstance(ledger, Ledger) else Ledger(ledger)
+    if record:
+        book._signing_key()  # before a call is paid for
+    loaded = Loader(book, key, (), accept_grades, jobs, progress).load()
+    chosen = select(loaded.runs, runs) if loaded.sound else []
+    finished = [run for run in chosen if run.summary.state == "finished"]
+    report = NarrationReport(boxes=boxes_of(finished))
+    if report.boxes:
+        report.draft, report.reasons = (
+            _draft(model, report.boxes) if model else (None, ["no model was asked"])
+        )
+        accepted = not report.reasons
+        report.written_by = "model" if accepted else "code"
+        report.sentence = (
+            report.draft if accepted and report.draft else plain_sentence(report.boxes)
+        )
+        if model and report.draft is None:
+            message = f"The model gave no draft: {report.reasons[0]}"
+            report.problems.append(Problem("no-draft", "warning", message))
+        if record:
+            labels, name = [run.label for run in finished], storable(model.name) if model else None
+            outcome = (report.draft, accepted, report.reasons, report.sentence)
+            (report.record,) = book._append(
+                [(Narration(RULE, labels, report.boxes, name, *outcome), None)]
+            )
+    elif loaded.sound:
+        message = "No finished run has a confirmed figure to write about."
+        report.problems.append(Problem("nothing-to-narrate", "unchecked", message))
+    loaded.report_into(report)
+    report.problems = about_runs(report.problems, chosen)
+    if report.written_by == "model":
+        report.not_checked.insert(0, "that the sentence uses each number for what its box says")
+    return report
+
+
+def _draft(model: Model, boxes: list[str]) -> tuple[str | None, list[str]]:
+    response = _ask(model, boxes)
+    if response.error is not None:
+        return None, [response.error]
+    draft = without_reasoning(response.text or "").strip()
+    cut = ["it was cut short by a length cap"] if is_cut(response) else []
+    return draft, cut + check_sentence(draft, boxes).reasons
+
+
+def _ask(model: Model, boxes: list[str]) -> Response:
+    endpoint = connect(model)
+    listed = "\n".join(f"[{number}] {box}" for number, box in enumerate(boxes, 1))
+    messages = [*_EXAMPLE, {"role": "user", "content": f"{listed}\n\n{_TASK}"}]
+    settings = {"temperature": 0, "max_tokens": 300}
+    if isinstance(endpoint, FunctionEndpoint):
+        settings = without_rejected(settings, endpoint.cannot_take(settings))
+    reply = endpoint.send(Request(messages, settings))
+    # A refused setting costs nothing, and each refusal removes one.
+    for _ in range(2):
+        if reply.then == "adjust":
+            settings = without_rejected(settings, set(reply.response.rejected))
+            reply = endpoint.send(Request(messages, settings))
+    Redactor(endpoint.secrets | secrets_in_environment()).response(reply.response)
+    return reply.response
