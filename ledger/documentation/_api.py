@@ -2,10 +2,12 @@
 
 import ast
 import builtins
+import inspect
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from importlib import import_module
 from pathlib import Path
 
 import griffe
@@ -29,6 +31,8 @@ _BASE_MEMBERS = {
     **{name: set[str]() for name in (*_BARE_BASES, "Struct")},
     **{name: set(dir(kind)) for name, kind in vars(builtins).items() if isinstance(kind, type)},
 }
+# Members of these modules' classes are looked for in the modules' text.
+_READABLE_BASES = ("ast", "argparse", "cmd", "logging", "threading", "queue")
 _NAMESPACE_WRITERS = ("globals()", "locals()", "vars()", "sys.modules", "__path__")
 
 
@@ -213,11 +217,22 @@ class Api:
         if (
             name in self.source.assigned_attributes
             or name.startswith("__")
-            or any(name in _BASE_MEMBERS.get(base, {name}) for base in outside)
+            or any(self._may_inherit(classes, base, name) for base in outside)
             or any(self._is_dynamic(one, name) for one in classes)
         ):
             return None
         return Missing(owner, name)
+
+    def _may_inherit(self, classes: list[griffe.Class], base: str, name: str) -> bool:
+        if base in _BASE_MEMBERS:
+            return name in _BASE_MEMBERS[base]
+        for one in classes:
+            for given in (text for text in map(str, one.bases) if _short_name(text) == base):
+                target = self.source.follow(self.source.expression(given, self.home(one)))
+                home = target.rpartition(".")[0] if isinstance(target, str) else ""
+                if home in _READABLE_BASES:
+                    return name in inspect.getsource(import_module(home))
+        return True
 
     def _is_dynamic(self, item: griffe.Class, name: str) -> bool:
         module = self.home(item)

@@ -1,10 +1,11 @@
 """Finds the commands and options that are declared with argparse."""
 
 import ast
+import re
 
 from ledger.documentation._commands import Command, Option
 from ledger.documentation._source import Function, Source, Target, keyword, last_name
-from ledger.documentation._values import UNKNOWN, Names, repetitions, text_of, value_of
+from ledger.documentation._values import UNKNOWN, Names, pattern_of, repetitions, text_of, value_of
 
 _SAME_PARSER = ("add_argument_group", "add_mutually_exclusive_group", "add_subparsers")
 _SWITCHES = {
@@ -12,6 +13,7 @@ _SWITCHES = {
     "store_false": True,
     **dict.fromkeys(("count", "store_const", "append_const", "help", "version")),
 }
+_ONLY_READERS = r"print|isinstance|partial|(auto)?complete|(parse|print|format)_\w+"
 _MAX_STEPS = 8
 
 
@@ -124,7 +126,11 @@ class ArgparseReader:
             # Its parser is not known, so it may be an option of any.
             option.default, option.values, option.choices = UNKNOWN, None, None
         for parser in parsers or self.commands.values():
-            parser.other_options |= None in names
+            parser.computed_flags += [
+                pattern_of(given)
+                for given, name in zip(call.args, names, strict=True)
+                if name is None
+            ]
             if option.flags:
                 parser.options.append(option)
             elif names and names[0] and parsers:
@@ -173,7 +179,7 @@ class ArgparseReader:
                     for parser in self._receivers(call):
                         parser.is_group = True
                         parser.other_commands |= not parser.commands
-                elif name not in ("print", "isinstance", "partial", "autocomplete"):
+                elif not re.fullmatch(_ONLY_READERS, name):
                     self._note_escape(call)
 
     def _note_escape(self, call: ast.Call) -> None:
@@ -196,3 +202,6 @@ class ArgparseReader:
                 for parent in parents:
                     command.options = list(dict.fromkeys(command.options + parent.options))
                     command.arguments |= parent.arguments
+                    command.computed_flags = sorted(
+                        {*command.computed_flags, *parent.computed_flags}
+                    )

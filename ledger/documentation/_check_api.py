@@ -1,25 +1,23 @@
 """Checks what prose says about modules, classes, functions, parameters and constants."""
 
 import ast
-import builtins
 import re
-import sys
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 import griffe
 
-from ledger.documentation._api import REQUIRED, Api, Found, Missing
+from ledger.documentation._api import REQUIRED, Api, Missing
 from ledger.documentation._check_code import (
     CodeCheck,
-    Instance,
     check_default,
     check_parameter,
     check_signature,
     report_missing,
     snippets,
 )
-from ledger.documentation._pages import SPAN, Block, Page, Passage
+from ledger.documentation._meanings import KIND, REFERENCE, STANDARD_NAMES, Meanings
+from ledger.documentation._pages import Block, Page, Passage
 from ledger.documentation._shell import PYTHON, command_lines
 from ledger.documentation._source import Function, parse
 from ledger.documentation._statements import (
@@ -32,22 +30,12 @@ from ledger.documentation._statements import (
 from ledger.documentation._tally import Place, Tally, nearest
 from ledger.documentation._values import UNKNOWN
 
-_REFERENCE = re.compile(
-    r"(?P<keyword>class |def |async def )?~?(?P<name>\.?[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)"
-    r"(?P<call>\(.*\))?(?P<returns>\s*(?:->|→).*)?:?"
-)
 _FILE_ENDINGS = {
     *("py", "pyi", "md", "rst", "txt", "toml", "yml", "yaml", "json", "cfg", "ini", "conf", "log"),
     *("db", "sh", "html", "js", "css", "csv", "exe", "lock", "env", "io", "org", "com", "dev"),
     *("ai", "net", "zip", "png", "svg", "xml", "sqlite", "service", "readthedocs", "git", "pid"),
 }
 _PARAMETER_TITLE = re.compile(r"\b(?:param(?:eter)?s?|arg(?:ument)?s?|kwargs)\b", re.IGNORECASE)
-_KIND = r"(?:function|method|class|constant|exception|decorator|helper|context manager)"
-_STANDARD_NAMES = {
-    *dir(builtins),
-    *sys.stdlib_module_names,
-    *(name for kind in (str, dict, list, set, bytes) for name in dir(kind)),
-}
 
 
 class ApiCheck:
@@ -56,6 +44,7 @@ class ApiCheck:
         self._api, self._variables = api, variables
         self._near: griffe.Object | None = None
         self._code = CodeCheck(api, self.tally, None)
+        self._meanings = Meanings(api, None, self._code)
         self._public = [
             name
             for name, items in api.by_name.items()
@@ -78,6 +67,7 @@ class ApiCheck:
         owner = self._api.find(page.owner) if page.owner else None
         self._near = owner if isinstance(owner, griffe.Object) else None
         self._code = CodeCheck(self._api, self.tally, self._near)
+        self._meanings = Meanings(self._api, self._near, self._code)
         for block in page.blocks:
             for tree, place in snippets(block):
                 self._stub(tree, block, place)
@@ -109,55 +99,9 @@ class ApiCheck:
                     isinstance(one, ast.Expr) and isinstance(one.value, ast.Constant)
                     for one in node.body
                 )
-                items = self._lookup(node.name, block.headings)
+                items = self._meanings.lookup(node.name, block.headings)
                 if is_stub and len(items) == 1 and isinstance(items[0], griffe.Function):
                     check_signature(self._api, self.tally, items[0], node.args, place)
-
-    def _lookup(self, name: str, headings: Sequence[str] = ()) -> list[Found]:
-        """All that the name may mean. Nothing if it is not evidently the project's."""
-        top, *rest = name.lstrip(".").split(".")
-        starts: list[griffe.Object] = []
-        meaning = self._code.names.get(top)
-        if top in self._api.packages and rest and not isinstance(meaning, Instance):
-            return [self._api.find(name.lstrip("."))]
-        if meaning:
-            starts = [meaning.of if isinstance(meaning, Instance) else meaning]
-        for scope in [] if starts else self._scopes(headings):
-            if isinstance(member := self._api.member(scope, top), griffe.Object):
-                starts = [member]
-                break
-        if not starts and top not in self._code.names and top not in _STANDARD_NAMES:
-            starts = self._api.by_name.get(top, [])
-            if rest:
-                is_ambiguous = top in self._api.source.imported_packages
-                starts = [
-                    one for one in starts if one.is_class or (one.is_module and not is_ambiguous)
-                ]
-        found: list[Found] = list(starts)
-        for part in rest:
-            found = [
-                self._api.member(one, part) if isinstance(one, griffe.Object) else one
-                for one in found
-            ]
-        return found
-
-    def _scopes(self, headings: Sequence[str]) -> Iterator[griffe.Object]:
-        near = self._near
-        while near and not near.is_module:
-            yield near
-            near = near.parent
-        if near:
-            yield near
-        for heading in reversed(headings):
-            for item in self._titled(heading, ()):
-                if item.is_class or item.is_module:
-                    yield item
-
-    def _titled(self, heading: str, above: Sequence[str]) -> list[griffe.Object]:
-        text = next(iter(SPAN.findall(heading)), heading)
-        reference = _REFERENCE.fullmatch(re.sub(rf"(?i)^(the |{_KIND}:? )| {_KIND}$", "", text))
-        found = self._lookup(reference["name"], above) if reference else []
-        return [one for one in found if isinstance(one, griffe.Object)]
 
     def _references(self, passage: Passage) -> None:
         spans = list(passage.spans())
@@ -169,7 +113,7 @@ class ApiCheck:
                 statement = Statement(assignment[1], Stated(assignment[2]), place)
                 if not re.search(r"\b(set|chang|overrid)", passage.sentence(offset), re.I):
                     self._constant(statement, passage)
-            reference = _REFERENCE.fullmatch(text[:2000])
+            reference = REFERENCE.fullmatch(text[:2000])
             if reference and text not in passage.linked_away:
                 self._reference(reference, passage, offset)
 
@@ -178,7 +122,7 @@ class ApiCheck:
         is_plain_word = name.islower() and not re.search(r"[._]", name) and not reference["call"]
         if is_plain_word or name in self._variables:
             return
-        found = self._lookup(name, passage.headings)
+        found = self._meanings.lookup(name, passage.headings)
         items = [one for one in found if isinstance(one, griffe.Object)]
         if items:
             self.tally.holds()
@@ -219,11 +163,11 @@ class ApiCheck:
     def _unknown(self, reference: re.Match[str], passage: Passage, offset: int) -> None:
         name = reference["name"].lstrip(".")
         source = self._api.source
-        if "." in name or name in source.words or name in _STANDARD_NAMES or name.startswith("__"):
+        if "." in name or name in source.words or name in STANDARD_NAMES or name.startswith("__"):
             return
         after = passage.text[offset + len(reference[0]) + 2 :][:30]
         before = passage.text[max(0, offset - 30) : offset]
-        is_called = re.match(rf"\s+{_KIND}\b", after) or re.search(rf"\b{_KIND}\s+$", before)
+        is_called = re.match(rf"\s+{KIND}\b", after) or re.search(rf"\b{KIND}\s+$", before)
         is_valued = name.isupper() and any(
             one.subject.lstrip("=") == name and one.subject != name for one in statements(passage)
         )
@@ -239,7 +183,7 @@ class ApiCheck:
         is_entry = offset == 0 and passage.kind != "paragraph"
         is_elsewhere = name in self._in_examples or name in source.files.words_outside_python
         is_elsewhere |= passage.is_for_contributors and name in source.files.words_in_tests
-        is_readers = re.search(
+        is_readers = (passage.is_quoted and not is_close) or re.search(
             r"\b(your|own|custom|defin|implement|overrid|e\.g|such as|like|for example|named|called)",
             passage.sentence(offset),
             re.IGNORECASE,
@@ -277,27 +221,6 @@ class ApiCheck:
                 if given.arg and isinstance(outer.func, ast.Name):
                     check_parameter(self._api, self.tally, item, given.arg, place)
 
-    def _described(self, passage: Passage, sentence: str = "") -> list[griffe.Object]:
-        """The function or class whose parameters the passage speaks of."""
-        for text in (sentence, passage.lead):
-            items = [
-                item
-                for span in SPAN.findall(text)
-                if not re.fullmatch(r"[a-z_]+", span) or text is passage.lead
-                for item in self._titled(f"`{span}`", passage.headings)
-                if self._api.signature(item)
-            ]
-            if items:
-                return items
-        if self._near:
-            return [self._near] if self._api.signature(self._near) else []
-        headings = passage.headings
-        for depth in reversed(range(len(headings))):
-            items = self._titled(headings[depth], headings[:depth])
-            if items or not re.search(r"(?i)param|arg|option|usage|default", headings[depth]):
-                return [item for item in items if self._api.signature(item)]
-        return []
-
     def _listed_parameter(self, passage: Passage) -> None:
         name = (
             (entry_subject(passage) or "").lstrip("*").partition(":")[0].partition("=")[0].strip()
@@ -308,7 +231,7 @@ class ApiCheck:
             or self._near
         ):
             return
-        items = self._described(passage)
+        items = self._meanings.described(passage)
         if len(items) != 1:
             return
         signature = self._api.signature(items[0])
@@ -333,7 +256,7 @@ class ApiCheck:
         for found in re.finditer(forms, passage.text):
             name, place = found[1] or found[2], passage.at(found.start())
             sentence = passage.sentence(found.start())
-            items = self._described(replace(passage, headings=(), lead=""), sentence)
+            items = self._meanings.described(replace(passage, headings=(), lead=""), sentence)
             known = [s for s in map(self._api.signature, items) if s and name in s.defaults]
             if known:
                 self.tally.holds()
@@ -355,7 +278,7 @@ class ApiCheck:
         sentence = passage.sentence(max(0, passage.text.find(f"`{subject}`")))
         items = [
             item
-            for item in self._described(passage, sentence)
+            for item in self._meanings.described(passage, sentence)
             if (signature := self._api.signature(item)) and subject in signature.defaults
         ]
         if not items and not self._near:
@@ -380,7 +303,7 @@ class ApiCheck:
         return self._with_parameter.get(parameter, [])
 
     def _constant(self, statement: Statement, passage: Passage) -> None:
-        found = self._lookup(statement.subject, passage.headings)
+        found = self._meanings.lookup(statement.subject, passage.headings)
         values = [
             self._api.value(one) if isinstance(one, griffe.Object) else UNKNOWN for one in found
         ]

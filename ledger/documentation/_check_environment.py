@@ -27,7 +27,7 @@ from ledger.documentation._values import (
 _MENTION = re.compile(r"(?<![\w./<{-])(?:\$\{?)?([A-Z][A-Z0-9]*(?:_+[A-Z0-9]+)*)(?![\w*<{/]|\.\w)")
 _TOPIC = re.compile(r"\benv(?:ironment(?:al)?)?[ -]?var|^environment$|\.env\b|^env$", re.IGNORECASE)
 _OF_OTHER_TOOLS = re.compile(
-    r"(?:PYTHON|PIP_|UV_|XDG_|LC_|GIT|AWS_|AZURE_|GOOGLE_|CUDA_|HF_|SSL|DJANGO_|FLASK_|CONDA_|OMP_"
+    r"(?:PYTHON(?!_)|PIP_|UV_|XDG_|LC_|GIT|AWS_|AZURE_|GOOGLE_|CUDA_|HF_|SSL|DJANGO_|FLASK_|CONDA_|OMP_"
     r"|DOCKER_|LD_|OPENAI_|ANTHROPIC_|TORCH_|WANDB_|REQUESTS_|CURL_|PYTEST_|TWINE_|OTEL_).*"
     r"|.*_PROXY|(?:NO|FORCE)_COLOR|VIRTUAL_ENV|PATH|HOME|LANG|TERM|EDITOR|PAGER|SHELL|TZ|CI|TMPDIR"
 )
@@ -53,6 +53,8 @@ class EnvironmentCheck:
         starts = [name.partition("_")[0] for name in self.read if "_" in name]
         shared = {s for s in starts if starts.count(s) > 1 and not _OF_OTHER_TOOLS.match(f"{s}_")}
         used = {name for name in own if any(read.startswith(f"{name}_") for read in self.read)}
+        stems = {name.rpartition("_")[0] for name in self.read if name.count("_") > 1}
+        used |= {stem for stem in stems if own.intersection(stem.split("_"))}
         self._prefixes = tuple(f"{name}_" for name in shared | used)
         self._possible_prefixes = tuple(f"{name}_" for name in own)
         # Names that the code puts together, from a prefix and a setting's name.

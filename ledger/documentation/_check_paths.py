@@ -160,6 +160,8 @@ class PathCheck:
             self.tally.undecided()
             return
         path, exists = self._resolve(page, address) if address else (page.file, True)
+        if exists is False and self._is_left_out_of_release(path):
+            exists = None
         if not exists:
             message = f"The link leads to {path}, which does not exist.{self._hint(path)}"
             self.tally.record(exists, place, "broken-link", message)
@@ -171,6 +173,14 @@ class PathCheck:
             self.tally.record(self._has_anchor(path, anchor), place, "broken-anchor", message)
         else:
             self.tally.holds()
+
+    def _is_left_out_of_release(self, path: str) -> bool:
+        """A source distribution often lacks the repository's images and hidden folders."""
+        return (
+            "PKG-INFO" in self._files.paths
+            and posixpath.dirname(path) not in {"", *self._files.folders}
+            and (path.startswith(".") or path.endswith((".png", ".svg", ".gif", ".jpg")))
+        )
 
     def _resolve(self, page: Page, address: str) -> tuple[str, bool | None]:
         folder = "" if address.startswith("/") else posixpath.dirname(page.file)

@@ -97,6 +97,11 @@ class TestCheck:
                 cases = list(ElementTree.parse(results).iter("testcase"))
             except (OSError, ElementTree.ParseError) as error:
                 cause = cause or str(error)
+        if cases == [] and len(nodes) > 1:
+            # It also refuses the whole run for one function that is not a test.
+            for one in named:
+                self._run(path, [one])
+            return
         for name, place in named:
             if cases is None:
                 message = f"{path}::{name} has no result from pytest: {cause}."

@@ -5,7 +5,7 @@ import re
 
 from ledger.documentation._commands import Command, Option
 from ledger.documentation._source import Function, Source, Target, keyword, last_name
-from ledger.documentation._values import UNKNOWN, Names, repetitions, text_of, value_of
+from ledger.documentation._values import UNKNOWN, Names, pattern_of, repetitions, text_of, value_of
 
 _LIBRARIES = ("click", "rich_click", "asyncclick", "cloup", "click_option_group")
 _READY_MADE = {
@@ -136,7 +136,8 @@ class ClickReader:
             inner = argument.value if isinstance(argument, ast.Starred) else argument
             value = value_of(inner, self._source, variables)
             names += value if isinstance(value, list | tuple) else [value]
-        command.other_options |= UNKNOWN in names
+            if value is UNKNOWN:
+                command.computed_flags += pattern_of(inner).split("/")
         texts = [name for name in names if isinstance(name, str)]
         flags = [part.strip() for text in texts for part in text.split("/") if "-" in part[:2]]
         if kind in _READY_MADE and not flags:
@@ -228,6 +229,7 @@ class ClickReader:
                 text_of(keyword(declaration, "default"), self._source) or ""
             )
             command.options += default.options if default else []
+            command.computed_flags += default.computed_flags if default else []
             command.other_options |= not default or default.other_options
             return
         methods = {node.name for node in custom.body if isinstance(node, Function)}

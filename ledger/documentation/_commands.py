@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 
 from ledger.documentation._values import UNKNOWN
 
@@ -27,12 +28,17 @@ class Command:
     # Whether it may have more than were found.
     other_options: bool = False
     other_commands: bool = False
+    # Globs for the flags whose names are put together at run time.
+    computed_flags: list[str] = field(default_factory=list)
     # Words that a custom group mentions, and so may accept as commands.
     possible_commands: set[str] = field(default_factory=set)
     # As argparse does: `--verb` for `--verbose`.
     abbreviates: bool = False
     # Whether what follows its first argument belongs to another program.
     passes_rest: bool = False
+
+    def may_have(self, flag: str) -> bool:
+        return self.other_options or any(fnmatchcase(flag, one) for one in self.computed_flags)
 
     def option(self, flag: str) -> Option | None:
         return next((option for option in self.options if flag in option.flags), None)

@@ -48,6 +48,7 @@ class Passage:
     cells: list[tuple[str, str]] = field(default_factory=list)
     # The spans that are the text of a link to another site.
     linked_away: set[str] = field(default_factory=set)
+    is_quoted: bool = False
 
     @cached_property
     def _sentence_ends(self) -> list[int]:
@@ -179,6 +180,7 @@ class _Reader:
             elif token.type == "inline":
                 is_item = index > 1 and tokens[index - 2].type == "list_item_open"
                 passage = self._passage([token], line)
+                passage.is_quoted = index > 1 and tokens[index - 2].type == "blockquote_open"
                 if is_item:
                     passage.kind, passage.lead = "item", leads[-1]
                 self._lead = passage.text

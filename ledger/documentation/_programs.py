@@ -12,7 +12,7 @@ from ledger.documentation._argparse import ArgparseReader
 from ledger.documentation._click import ClickReader
 from ledger.documentation._commands import Command
 from ledger.documentation._source import Module, Source, Target, keyword
-from ledger.documentation._values import value_of
+from ledger.documentation._values import text_of, value_of
 
 _ENTRY_POINT = re.compile(r"^\s*([\w.-]+)\s*=\s*([\w.]+\s*:\s*[\w.]+)", re.MULTILINE)
 _SCRIPT_TABLES = ("project.scripts", "project.gui-scripts", "tool.poetry.scripts")
@@ -97,12 +97,15 @@ class Programs:
             with suppress(configparser.Error):
                 sections.read_string(files.read("setup.cfg") or "")
                 listed.append(sections.get("options.entry_points", "console_scripts"))
-        for call in self._source.calls["setup"]:
-            given = value_of(keyword(call, "entry_points"), self._source)
-            if isinstance(given, str):
-                listed.append(given.partition("[console_scripts]")[2].partition("[")[0])
-            elif isinstance(given, dict):
-                scripts = given.get("console_scripts", [])
+        setup = self._source.modules.get("setup")
+        for node in ast.walk(setup.tree) if setup and setup.tree else []:
+            given: list[ast.expr | None] = [keyword(node, "console_scripts")]
+            if isinstance(node, ast.Dict):
+                pairs = zip(node.keys, node.values, strict=True)
+                given = [v for key, v in pairs if text_of(key, self._source) == "console_scripts"]
+            for scripts in (value_of(one, self._source) for one in given):
                 listed += map(str, scripts if isinstance(scripts, list | tuple) else [scripts])
+            if sections_text := text_of(keyword(node, "entry_points"), self._source):
+                listed.append(sections_text.partition("[console_scripts]")[2].partition("[")[0])
         for name, target in _ENTRY_POINT.findall("\n".join(listed)):
             yield name, "".join(target.split())

@@ -1,6 +1,7 @@
 """A project's Python as syntax trees, and what each name in them stands for."""
 
 import ast
+import builtins
 import re
 import warnings
 from collections import defaultdict
@@ -172,7 +173,7 @@ class Source:
             case ast.Assign(targets, value):
                 values.update(dict.fromkeys(targets, value))
             case ast.For(target, items) | ast.comprehension(target, items):
-                self._loops.update({name: (target, items) for name in ast.walk(target)})
+                self._loops.update(dict.fromkeys(ast.walk(target), (target, items)))
             case ast.AnnAssign(target, _, value):
                 values[target] = value
             case ast.arg(name):
@@ -221,8 +222,16 @@ class Source:
             scope = scope.parent
         if scope is None:
             return None
-        if node.id not in scope.bindings and not scope.star_imports:
+        lines = [line for line, _ in scope.bindings.get(node.id, [])]
+        if not lines and (not scope.star_imports or hasattr(builtins, node.id)):
             return node.id
+        is_unbound = not lines or (scope is own and min(lines) > node.lineno > 1)
+        if (
+            is_unbound
+            and len(scope.star_imports) == 1
+            and scope.star_imports[0] not in self.modules
+        ):
+            return f"{scope.star_imports[0]}.{node.id}"
         return self._bound(scope, node.id, latest, steps, node.lineno if scope is own else None)
 
     def _bound(

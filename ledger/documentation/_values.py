@@ -2,6 +2,7 @@
 
 import ast
 import operator
+import re
 from collections.abc import Callable
 from typing import Any, Final
 
@@ -75,6 +76,22 @@ def repetitions(call: ast.Call, source: Source) -> list[Names]:
             if isinstance(values, list | tuple | dict) and values:
                 return [_unpacked(target, value) for value in values]
     return [{}]
+
+
+def pattern_of(node: ast.expr) -> str:
+    """A glob for the strings that an expression may give."""
+    match node:
+        case ast.Constant(str(text)):
+            return text
+        case ast.JoinedStr(parts):
+            return "".join(map(pattern_of, parts))
+        case ast.BinOp(left, ast.Add(), right):
+            return pattern_of(left) + pattern_of(right)
+        case ast.BinOp(ast.Constant(str(text)), ast.Mod()):
+            return re.sub(r"%(\(\w+\))?\w", "*", text)
+        case ast.Call(ast.Attribute(ast.Constant(str(text)), "format")):
+            return re.sub(r"\{[^{}]*\}", "*", text)
+    return "*"
 
 
 def _unpacked(target: ast.expr, value: object) -> Names:
