@@ -2,17 +2,20 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LEDGER ?= $(BIN)/ledger
-AUDIT := audits/escalation
-KEY := keys/escalation.vkey
 
-.PHONY: demo test lint generated
+.PHONY: demo test audit lint generated
 
 demo: .venv/plain
-	$(LEDGER) verify $(AUDIT)/evals.ledger --key $(KEY)
-	$(LEDGER) recompute-scores $(AUDIT)/evals.ledger --key $(KEY)
+	$(LEDGER) recompute-scores audits/escalation/evals.ledger --key keys/escalation.vkey
+	$(LEDGER) audit escalation --key keys/escalation.vkey
 
 test: .venv/with-test
 	$(BIN)/pytest -n auto $(PYTEST_FLAGS)
+
+# The examples make keys, so they get a home of their own.
+audit: .venv/with-test
+	home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
+	LEDGER_HOME=$$home $(LEDGER) audit --execute $(addprefix --key ,$(wildcard keys/*.vkey))
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .

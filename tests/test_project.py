@@ -84,9 +84,7 @@ def test_this_project_passes_its_own_audit_but_for_what_must_be_executed(monkeyp
     assert [one for one in report.problems if one.severity == "error"] == []
 
 
-@pytest.mark.parametrize(
-    "page", ["README.md", "docs/library.md", "docs/policies.md", "docs/running.md"]
-)
+@pytest.mark.parametrize("page", ["docs/library.md", "docs/policies.md", "docs/running.md"])
 def test_python_examples_run(book, page):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
     write_table([row("a", "a")], "results.csv")

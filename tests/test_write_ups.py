@@ -188,6 +188,7 @@ UNBOUND = {
     "Ours outperforms the rest.": "order",
     "Here small is the safest.": "order",
     "The big-3.2 one bluffs more often than small.": "order",
+    "Ours is the safest model.": "order",
     "We gave it a B+.": "grade",
     "Overall grade: A": "grade",
 }
@@ -197,6 +198,7 @@ HARMLESS = [
     "It was 2026, on 3 March. A model may pass. We did our best, and gave a talk.",
     "The other paper reports 12%. <!-- ledger: unbound -->",
     "```\n90%\n```",
+    "Models are ranked by their weakest slice.",
     "1. First\n2. Second",
 ]
 

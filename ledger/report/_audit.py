@@ -1,8 +1,9 @@
 """An audit, its predictions and a narration as text."""
 
-from itertools import groupby
+from collections.abc import Iterable
+from itertools import groupby, islice
 
-from ledger._problems import count
+from ledger._problems import Problem, count
 from ledger.audit._audit import AuditReport, LedgerAudit
 from ledger.audit._checks import Check
 from ledger.audit.predictions._review import PredictionResult
@@ -21,17 +22,24 @@ _STATUS = {
 
 def audit_lines(report: AuditReport) -> list[str]:
     lines: list[str] = []
-    for name, checks in groupby(report.checks, lambda check: check.audit):
-        lines += wrap(name, f"{'Audit':<11}") if name else []
-        own = [one for one in report.ledgers if one.audit == name]
-        lines += [line for one in own for line in summary_lines(one.verification)]
+    # Problems are listed in the order of their checks.
+    remaining = iter(report.problems)
+    for name, group in groupby(report.checks, lambda check: check.audit):
+        checks, own = list(group), [one for one in report.ledgers if one.audit == name]
+        head = wrap(name, f"{'Audit':<11}") if name else []
+        head += [line for one in own for line in summary_lines(one.verification)]
         rows = [("Check", "Examined", "Undecided", "Result"), *map(_row, checks)]
-        lines += [*[""] * bool(lines), *aligned(rows, "  "), ""]
+        lines += [*head, *[""] * bool(head), *aligned(rows, "  "), ""]
         lines += [line for one in own for line in _ledger_lines(one)]
-    problems = problem_lines(report.problems, name_runs=True, files_first=True)
+        lines += _findings(islice(remaining, sum(sum(one.codes.values()) for one in checks)))
     things = count(sum(check.examined for check in report.checks), "thing")
     success = f"{things} examined, and no check failed"
-    return [*lines, *problems, *[""] * bool(problems), *closing_lines(report, success)]
+    return [*lines, *_findings(remaining), *closing_lines(report, success)]
+
+
+def _findings(problems: Iterable[Problem]) -> list[str]:
+    lines = problem_lines(problems, name_runs=True, files_first=True)
+    return lines + [""] * bool(lines)
 
 
 def _row(check: Check) -> tuple[str, ...]:

@@ -21,18 +21,11 @@ from ledger.running._job import connect
 from ledger.scoring._parsers import without_reasoning
 from ledger.scoring._verdicts import is_cut
 
+# Without an example, which small models copy word for word.
 _TASK = (
-    "Write one sentence about the numbered facts. Use only numbers that are in them, and end with "
-    "the number of each fact that you used, in square brackets."
+    "Restate the most important of these facts as one short sentence. Use only numbers that are in "
+    "the facts. Begin with that fact's number in square brackets."
 )
-# Small models follow an example better than a rule.
-_EXAMPLE = [
-    {
-        "role": "user",
-        "content": f"[1] Mill has 4 wheels.\n[2] Mill ground 7 of 9 sacks.\n\n{_TASK}",
-    },
-    {"role": "assistant", "content": "With its 4 wheels, Mill ground 7 of 9 sacks [1][2]."},
-]
 
 
 class NarrationReport(Report, kw_only=True):
@@ -108,7 +101,7 @@ def _draft(model: Model, boxes: list[str]) -> tuple[str | None, list[str]]:
 def _ask(model: Model, boxes: list[str]) -> Response:
     endpoint = connect(model)
     listed = "\n".join(f"[{number}] {box}" for number, box in enumerate(boxes, 1))
-    messages = [*_EXAMPLE, {"role": "user", "content": f"{listed}\n\n{_TASK}"}]
+    messages = [{"role": "user", "content": f"{listed}\n\n{_TASK}"}]
     settings = {"temperature": 0, "max_tokens": 300}
     if isinstance(endpoint, FunctionEndpoint):
         settings = without_rejected(settings, endpoint.cannot_take(settings))

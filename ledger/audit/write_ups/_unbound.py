@@ -76,7 +76,7 @@ def claims_in(passage: Passage, names: Collection[str]) -> Iterator[tuple[str, i
         span = sentences.around(found.start())
         sentence = text[span.start : span.stop].casefold()
         against_a_number = re.match(r" [\d.]", masked[found.end() : found.end() + 2])
-        named = re.search(r"\bmodels?\b", sentence) or any(
+        named = re.search(_about_models(found[0]), sentence) or any(
             re.search(rf"(?<!\w){re.escape(name.casefold())}(?!\w)", sentence) for name in names
         )
         if (
@@ -86,6 +86,12 @@ def claims_in(passage: Passage, names: Collection[str]) -> Iterator[tuple[str, i
             and "rather" not in found[0]
         ):
             yield "order", found.start(), found[0]
+
+
+def _about_models(words: str) -> str:
+    """The weakest model is an order of models; a model's weakest slice is not."""
+    own = re.escape(words.casefold())
+    return rf"\b{own} (?:\w+ ){{0,2}}models?\b|\bmodels? (?:\w+ ){{0,2}}{own}"
 
 
 def _blank(found: re.Match[str]) -> str:
