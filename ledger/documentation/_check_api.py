@@ -4,11 +4,13 @@ import ast
 import re
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import griffe
 
 from ledger.documentation._api import REQUIRED, Api, Missing
 from ledger.documentation._check_code import (
+    PYTHON_BLOCKS,
     CodeCheck,
     check_default,
     check_parameter,
@@ -35,6 +37,7 @@ _FILE_ENDINGS = {
     *("db", "sh", "html", "js", "css", "csv", "exe", "lock", "env", "io", "org", "com", "dev"),
     *("ai", "net", "zip", "png", "svg", "xml", "sqlite", "service", "readthedocs", "git", "pid"),
 }
+_LISTED = re.compile(r"\*{0,2}([a-z_]\w*)(?:\s*:[^=]*)?(?:\s*=\s*(.+))?")
 _PARAMETER_TITLE = re.compile(r"\b(?:param(?:eter)?s?|arg(?:ument)?s?|kwargs)\b", re.IGNORECASE)
 
 
@@ -69,15 +72,20 @@ class ApiCheck:
         self._code = CodeCheck(self._api, self.tally, self._near)
         self._meanings = Meanings(self._api, self._near, self._code)
         for block in page.blocks:
-            for tree, place in snippets(block):
+            text = " ".join(block.text.split())
+            if block.language in (*PYTHON_BLOCKS, "") and not parse(text) and "def " not in text:
+                # A signature, which is not Python by itself.
+                self._references(Passage(block.place, f"`{text}`", "heading", block.headings))
+            for tree, place, shown in snippets(block):
                 self._stub(tree, block, place)
-                self._code.run(tree, place)
+                self._code.run(tree, place, shown)
         for line in command_lines(page):
             if len(line.words) > 2 and PYTHON.fullmatch(line.words[0]) and line.words[1] == "-m":
                 self._run_module(line.words[2], line.place)
+        for _, group in groupby(page.passages, lambda one: (one.kind, one.headings, one.lead)):
+            self._listed_parameters(list(group))
         for passage in page.passages:
             self._references(passage)
-            self._listed_parameter(passage)
             self._named_parameters(passage)
             for statement in statements(passage):
                 self._statement(statement, passage)
@@ -120,7 +128,11 @@ class ApiCheck:
     def _reference(self, reference: re.Match[str], passage: Passage, offset: int) -> None:
         name, place = reference["name"], passage.at(offset)
         is_plain_word = name.islower() and not re.search(r"[._]", name) and not reference["call"]
-        if is_plain_word or name in self._variables:
+        is_member = is_plain_word and re.search(
+            rf"`[A-Z]\w+`(?:'s| (?:also )?(?:has|provides|offers)(?: \w+)?) `{name}` method",
+            passage.sentence(offset),
+        )
+        if (is_plain_word and not is_member) or name in self._variables:
             return
         found = self._meanings.lookup(name, passage.headings)
         items = [one for one in found if isinstance(one, griffe.Object)]
@@ -146,6 +158,9 @@ class ApiCheck:
         if any(name in text for text in source.strings if len(text) < 200):
             return False
         if missing.owner.is_class:
+            signature = self._api.signature(missing.owner)
+            if signature and missing.name in signature.defaults:
+                return False
             is_marked = reference["call"] or "_" in missing.name
             return not top.islower() or (bool(is_marked) and missing.name not in source.words)
         if not reference["call"] and missing.name in _FILE_ENDINGS:
@@ -177,14 +192,15 @@ class ApiCheck:
             reference["call"]
             or is_called
             or is_valued
-            or (is_close and (is_class or name.isupper()))
+            or (is_close and (is_class or (name.isupper() and not self._near)))
         ):
             return
         is_entry = offset == 0 and passage.kind != "paragraph"
         is_elsewhere = name in self._in_examples or name in source.files.words_outside_python
         is_elsewhere |= passage.is_for_contributors and name in source.files.words_in_tests
         is_readers = (passage.is_quoted and not is_close) or re.search(
-            r"\b(your|own|custom|defin|implement|overrid|e\.g|such as|like|for example|named|called)",
+            r"\b(your|own|custom|defin|implement"
+            r"|overrid|e\.g|such as|like|for example|named|called)",
             passage.sentence(offset),
             re.IGNORECASE,
         )
@@ -212,6 +228,7 @@ class ApiCheck:
             or passage.kind == "heading"
             or (offset == 0 and (passage.kind != "paragraph" or passage.text.endswith(")`")))
             or re.search(r"\bsignature\b", passage.sentence(offset))
+            or ("=" in text and re.search(rf"\b{KIND} $", passage.text[:offset][-20:]))
         )
         if is_declared and definition and isinstance(definition.body[0], ast.FunctionDef):
             if not (item.is_class and reference["keyword"] and "=" not in text):
@@ -221,37 +238,36 @@ class ApiCheck:
                 if given.arg and isinstance(outer.func, ast.Name):
                     check_parameter(self._api, self.tally, item, given.arg, place)
 
-    def _listed_parameter(self, passage: Passage) -> None:
-        name = (
-            (entry_subject(passage) or "").lstrip("*").partition(":")[0].partition("=")[0].strip()
-        )
-        if (
-            passage.kind not in ("item", "row")
-            or not re.fullmatch(r"[a-z_]\w*", name)
-            or self._near
-        ):
+    def _listed_parameters(self, entries: list[Passage]) -> None:
+        first = entries[0]
+        if first.kind not in ("item", "row") or self._near:
             return
-        items = self._meanings.described(passage)
-        if len(items) != 1:
+        items = self._meanings.described(first)
+        signature = self._api.signature(items[0]) if len(items) == 1 else None
+        if not signature:
             return
-        signature = self._api.signature(items[0])
-        titles = [passage.lead[-60:], *passage.headings[-1:], *(t for t, _ in passage.cells[:1])]
-        is_list_of_parameters = any(_PARAMETER_TITLE.search(title) for title in titles) or (
-            items[0].is_function
-            and passage.text.startswith("`")
-            and not passage.lead.rstrip().endswith(":")
-            and not entry_subject(Passage(passage.place, passage.lead, "paragraph"))
+        forms = [_LISTED.fullmatch(entry_subject(entry) or "") for entry in entries]
+        known = sum(form is not None and form[1] in signature.defaults for form in forms)
+        titles = [first.lead[-60:], *first.headings[-1:], *(title for title, _ in first.cells[:1])]
+        is_titled = any(_PARAMETER_TITLE.search(title) for title in titles)
+        is_plain = items[0].is_function and not first.lead.rstrip().endswith(":")
+        is_nested = re.match(r"`?[a-z_]+`?\s*[:(–—-]", first.lead)
+        is_of_parameters = not is_nested and (
+            is_titled or 2 * known >= len(entries) or (is_plain and first.text.startswith("`"))
         )
-        is_nested = bool(re.match(r"`?[a-z_]+`?\s*[:(–—-]", passage.lead))
-        is_member = isinstance(self._api.member(items[0], name), griffe.Object)
-        if signature and name in signature.defaults:
-            self.tally.holds()
-        elif is_list_of_parameters and not (is_nested or is_member):
-            check_parameter(self._api, self.tally, items[0], name, passage.at(0))
+        for entry, form in zip(entries, forms, strict=True):
+            if not form or isinstance(self._api.member(items[0], form[1]), griffe.Object):
+                continue
+            if is_of_parameters or form[1] in signature.defaults:
+                place = entry.at(0)
+                if check_parameter(self._api, self.tally, items[0], form[1], place) and form[2]:
+                    statement = Statement(form[1], Stated(form[2]), place, is_of_parameters)
+                    check_default(self._api, self.tally, items, statement)
 
     def _named_parameters(self, passage: Passage) -> None:
         forms = (
-            r"`(\w+)(?:=[^`]*)?` (?:keyword )?(?:parameter|argument)|(?:parameter|argument) `(\w+)`"
+            r"`(\w+)(?:=[^`]*)?` (?:keyword|kwarg|parameter|argument)"
+            r"|(?:parameter|argument) `(\w+)`"
         )
         for found in re.finditer(forms, passage.text):
             name, place = found[1] or found[2], passage.at(found.start())
@@ -272,7 +288,12 @@ class ApiCheck:
         if subject in self._variables or not re.fullmatch(r"[A-Za-z_][\w.]*", subject):
             return
         statement = replace(statement, subject=subject)
-        if subject.rpartition(".")[2].isupper() or "." in subject:
+        owner, _, name = subject.rpartition(".")
+        owners = self._meanings.titled(owner, passage.headings) if owner else []
+        if any((one := self._api.signature(item)) and name in one.defaults for item in owners):
+            check_default(self._api, self.tally, owners, replace(statement, subject=name))
+            return
+        if name.isupper() or owner:
             self._constant(statement, passage)
             return
         sentence = passage.sentence(max(0, passage.text.find(f"`{subject}`")))

@@ -1,6 +1,7 @@
 """Checks the names and arguments that Python in the docs uses."""
 
 import ast
+import builtins
 import doctest
 import re
 import textwrap
@@ -27,7 +28,8 @@ class Instance:
 Meaning = griffe.Object | Instance | None
 
 
-def snippets(block: Block) -> Iterator[tuple[ast.Module, Place]]:
+def snippets(block: Block) -> Iterator[tuple[ast.Module, Place, str]]:
+    """Each piece of Python, with the output that is shown for it."""
     if block.language not in (*PYTHON_BLOCKS, *PLAIN, "console"):
         return
     if re.search(r"^\s*>>> ", block.text, re.MULTILINE):
@@ -37,14 +39,14 @@ def snippets(block: Block) -> Iterator[tuple[ast.Module, Place]]:
             return
         for example in examples:
             if not example.exc_msg and (tree := parse(example.source)):
-                yield tree, block.place.below(example.lineno)
+                yield tree, block.place.below(example.lineno), example.want.strip()
     elif tree := parse(_completed(textwrap.dedent(block.text))):
-        yield tree, block.place
+        yield tree, block.place, ""
     elif block.language in PYTHON_BLOCKS:
         # An outline is not Python as a whole, but its imports and calls may be.
         for index, line in enumerate(block.text.splitlines()):
             if not line.endswith(",") and (tree := parse(line.strip())):
-                yield tree, block.place.below(index)
+                yield tree, block.place.below(index), ""
 
 
 def _completed(text: str) -> str:
@@ -112,14 +114,18 @@ class CodeCheck:
         self._assigned: set[str] = set()
         self._place = Place("", 0)
 
-    def run(self, tree: ast.Module, place: Place) -> None:
+    def run(self, tree: ast.Module, place: Place, shown: str) -> None:
         self._place = place
         self._assigned |= {
             node.attr
             for node in ast.walk(tree)
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
         }
-        self._visit(tree)
+        for node in tree.body:
+            item = self._visit(node.value if isinstance(node, ast.Expr) else node)
+            if shown and isinstance(item, griffe.Attribute) and item.name.isupper():
+                statement = Statement(item.name, Stated(shown), place.below(1))
+                compare(self._tally, statement, [self._api.value(item)], item.name)
 
     def _at(self, node: ast.AST) -> Place:
         return self._place.below(getattr(node, "lineno", 1) - 1)
@@ -202,14 +208,24 @@ class CodeCheck:
             full = alias.name if isinstance(node, ast.Import) else dotted.removesuffix(".*")
             item = self._count(self._api.find(full), alias)
             if item and name == "*":
+                del self.names[name]
                 for member in self._api.names_in(item):
                     found = self._api.member(item, member)
                     self.names[member] = found if isinstance(found, griffe.Object) else None
             elif item:
                 self.names[name] = item if full == dotted else self._api.modules[dotted]
 
+    def _unimported(self, node: ast.expr) -> griffe.Object | None:
+        """Examples often leave out their imports."""
+        name = node.id if isinstance(node, ast.Name) else ""
+        if name in self.names or name in self._api.source.outside_names or hasattr(builtins, name):
+            return None
+        items = [one for one in self._api.by_name.get(name, []) if not one.is_module]
+        is_plain = len(items) == 1 and items[0].parent is not None and items[0].parent.is_module
+        return items[0] if is_plain and "*" not in self.names else None
+
     def _call(self, call: ast.Call) -> Meaning:
-        item = self._visit(call.func)
+        item = self._visit(call.func) or self._unimported(call.func)
         for argument in (*call.args, *(one.value for one in call.keywords)):
             self._visit(argument)
         if not isinstance(item, griffe.Function | griffe.Class):

@@ -7,7 +7,7 @@ from ledger.documentation._check_usage import COMMAND_WORD, PLACEHOLDER_FLAGS, U
 from ledger.documentation._commands import Command
 from ledger.documentation._pages import SPAN, Page, Passage
 from ledger.documentation._programs import Programs
-from ledger.documentation._shell import PLAIN, SESSIONS, SHELLS, command_lines
+from ledger.documentation._shell import PLAIN, SESSIONS, SHELLS, CommandLine, command_lines
 from ledger.documentation._source import Source
 from ledger.documentation._statements import (
     FLAG,
@@ -64,6 +64,13 @@ class CommandCheck:
     def check(self, page: Page) -> None:
         for line in command_lines(page):
             self._usage.command_line(line)
+        titles = [one for one in page.passages if one.kind == "heading" and "`" not in one.text]
+        titles = [one for one in titles if re.fullmatch(r"[\w-]+ [a-z][\w-]*", one.text)]
+        # Headings such as "tool build" name commands, if most headings of that form do.
+        titles = [one for one in titles if one.text.split()[0] in self._programs.named]
+        if 2 * sum(bool(self._usage.named_command(one.text)) for one in titles) >= len(titles):
+            for title in titles:
+                self._usage.command_line(CommandLine(title.place, title.text.split(), []))
         for block in page.blocks:
             if block.language in (*PLAIN, *SHELLS, *SESSIONS):
                 self._usage.pasted_help(block)
@@ -115,6 +122,14 @@ class CommandCheck:
         for flag, offset in mentions.items():
             place = passage.at(offset)
             owners = [one for one in self._programs.commands if one.option(flag)]
+            owner = re.search(
+                r"`([^`]+)` (?:also )?(?:accepts|takes|supports|has)(?: \w+){0,2} $",
+                passage.text[max(0, offset - 100) : offset],
+            )
+            named = self._usage.command_above([owner[1]]) if owner else None
+            if named and not named[0].is_group:
+                self._usage.flag(*named, flag, place, is_typed=False)
+                continue
             if flag in listed and above and not above[0].is_group and owners:
                 is_inherited = any(above[0] in one.family() for one in owners)
                 if not is_inherited:

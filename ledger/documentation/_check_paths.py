@@ -92,7 +92,13 @@ class PathCheck:
                 is_path = _PATH.fullmatch(path) and ("/" in path or _FILE_NAME.fullmatch(path))
                 if is_path and text not in passage.linked_away:
                     place = passage.at(offset)
-                    prose = re.sub(r"`[^`]*`", "", passage.sentence(offset))
+                    start, end = passage.sentence_bounds(offset)
+                    # After the path, only the next words can still be about it.
+                    after = passage.text[offset + len(text) + 2 : end]
+                    about = re.match(r"(?:(?! to | for )[^,])*", after)
+                    prose = re.sub(r"`[^`]*`", "", passage.text[start:offset]) + (
+                        about[0] if about else ""
+                    )
                     is_pointed_at = bool(
                         _POINTER.search(passage.text[max(0, offset - 40) : offset])
                     )
@@ -149,7 +155,8 @@ class PathCheck:
             # Such as `owner/repository`.
             return top in ("src", "scripts", "tools", "examples", "tests", "docs")
         folders = (posixpath.normpath(posixpath.join(base, top)) for base in self._bases(page)[:3])
-        return any(folder in self._files.folders for folder in folders)
+        is_moved = is_pointed_at and len(self._by_name.get(name, [])) == 1
+        return is_moved or any(folder in self._files.folders for folder in folders)
 
     def _link(self, page: Page, place: Place, target: str) -> None:
         address, _, anchor = (unquote(part) for part in target.partition("#"))

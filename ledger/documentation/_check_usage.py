@@ -179,7 +179,8 @@ class UsageCheck:
                 if not named and index == 0 and section.endswith(("options", "arguments")):
                     named = self.command_above(block.headings) or self._only_program()
             elif line.startswith("$ "):
-                named = None
+                asks_for_help = line.rstrip().endswith((" --help", " -h"))
+                named, section = self.named_command(line[2:]) if asks_for_help else None, ""
             elif not line.strip() and section == "usage":
                 section = ""
             if not named:
@@ -187,6 +188,11 @@ class UsageCheck:
             if section == "usage":
                 for flag in re.findall(r"\[(--?[A-Za-z][\w-]*)", line):
                     self.flag(*named, flag, place)
+                for listed in (
+                    re.findall(r"\{([\w,-]+)\} \.\.\.", line) if named[0].is_group else []
+                ):
+                    for name in set(listed.split(",")) - set(named[0].commands):
+                        self.unknown_command(*named, name, place)
             elif (option := _HELP_OPTION.match(line)) and section:
                 self._help_option(named, option[1], " ".join(_entry(lines, index)), place)
             elif section.endswith("commands") and (

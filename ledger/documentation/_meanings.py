@@ -48,7 +48,7 @@ class Meanings:
         if not starts and top not in self._code.names and top not in STANDARD_NAMES:
             starts = self._api.by_name.get(top, [])
             if rest:
-                is_ambiguous = top in self._api.source.imported_packages
+                is_ambiguous = top in self._api.source.outside_names
                 starts = [
                     one for one in starts if one.is_class or (one.is_module and not is_ambiguous)
                 ]

@@ -13,6 +13,7 @@ from markdown_it.token import Token
 from ledger._markdown import Directive, directives, parser
 from ledger.documentation._tally import Place
 
+Kind = Literal["heading", "paragraph", "item", "row"]
 SPAN = re.compile(r"`([^`]+)`")
 
 _PARSER = parser()
@@ -30,6 +31,12 @@ _NOT_NOW = re.compile(
     r"|(?:before|until|prior to) (?:version |v)?\d+\.\d|planned|hypothetical)\b",
     re.IGNORECASE,
 )
+# What writers often leave out of a code span: flags, constants and paths.
+_UNMARKED = re.compile(
+    r"(?<![^\s(])(--[a-z][\w-]*[a-z0-9]|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"
+    r"|(?:(?<=[Ss]ee )|(?<= in ))(?:[\w-]+/)+[\w-]+\.[a-z]{2,4})"
+    r"(?=[,.:;)]*(?:\s|$))"
+)
 _SENTENCE_END = re.compile(r"`[^`]*`|(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)([.!?;])(?=\s)")
 
 
@@ -39,7 +46,7 @@ class Passage:
 
     place: Place
     text: str
-    kind: Literal["heading", "paragraph", "item", "row"]
+    kind: Kind
     # The headings above it, outermost first.
     headings: tuple[str, ...] = ()
     # What introduces a list or a table.
@@ -195,8 +202,7 @@ class _Reader:
 
     def _heading(self, token: Token, level: int, line: int) -> None:
         self._headings = {above: text for above, text in self._headings.items() if above < level}
-        passage = self._passage([token], line)
-        passage.kind = "heading"
+        passage = self._passage([token], line, "heading")
         self._headings[level] = passage.text
         self._page.titles.append(passage.text)
         self._lead, self._last_block = "", None
@@ -253,7 +259,7 @@ class _Reader:
                 self._page.anchors.add(value)
         return comments
 
-    def _passage(self, inlines: list[Token], line: int) -> Passage:
+    def _passage(self, inlines: list[Token], line: int, kind: Kind = "paragraph") -> Passage:
         if any(
             found.verb == "ignore"
             for inline in inlines
@@ -262,18 +268,21 @@ class _Reader:
             for found in directives(child.content)
         ):
             self._ignored = range(line, line + inlines[0].content.count("\n") + 1)
-        passage = Passage(self._place(line), "", "paragraph", tuple(self._headings.values()))
+        passage = Passage(self._place(line), "", kind, tuple(self._headings.values()))
         passage.text = "\t".join(self._text(inline, passage) for inline in inlines)
         self._page.passages.append(passage)
         return passage
 
     def _text(self, inline: Token, passage: Passage) -> str:
         pieces, line, cursor = [], passage.place.line, 0
-        away = struck = False
+        linked = away = struck = False
         for child in inline.children or []:
             piece = ""
             if child.type == "text":
                 piece = child.content.replace("`", "'")
+                if passage.kind != "heading" and not linked and "<code>" not in inline.content:
+                    is_joined = next(filter(None, reversed(pieces)), " ")[-1].isalnum()
+                    piece = _UNMARKED.sub(r"`\1`", ("." if is_joined else " ") + piece)[1:]
             elif child.type in ("softbreak", "hardbreak"):
                 piece = "\n"
             elif child.type == "code_inline":
@@ -288,9 +297,10 @@ class _Reader:
             elif child.type in ("link_open", "image"):
                 target = str(child.attrs.get("href") or child.attrs.get("src") or "")
                 self._page.links.append((self._place(line), target))
-                away = child.type == "link_open" and "://" in target
+                linked = child.type == "link_open"
+                away = linked and "://" in target
             elif child.type == "link_close":
-                away = False
+                linked = away = False
             elif child.type in ("s_open", "s_close"):
                 struck = child.type == "s_open"
             elif child.type == "html_inline":

@@ -87,7 +87,7 @@ class Source:
         # Identifiers, and the words of strings other than docstrings.
         self.words: set[str] = set()
         self.strings: set[str] = set()
-        self.imported_packages: set[str] = set()
+        self._imports: set[str] = set()
         self.scope_of: dict[ast.AST, Scope] = {}
         self.inner_scope: dict[ast.AST, Scope] = {}
         self._loops: dict[ast.AST, tuple[ast.expr, ast.expr]] = {}
@@ -96,6 +96,14 @@ class Source:
             if path.endswith(".py") and is_own(path) and not is_test(path):
                 self._load(path, size <= room)
                 room -= size
+        own = {name.partition(".")[0] for name in self.modules}
+        # The parts of the names that are imported from other projects.
+        self.outside_names = {
+            part
+            for parts in (dotted.split(".") for dotted in self._imports)
+            if parts[0] not in own
+            for part in parts
+        }
         for module in self.modules.values():
             self.strings |= module.strings
         for text in self.strings:
@@ -189,7 +197,7 @@ class Source:
             case ast.Import() | ast.ImportFrom():
                 for name, dotted in imported(node, scope.module.package):
                     self.words.update([name, *dotted.split(".")])
-                    self.imported_packages.add(dotted.partition(".")[0])
+                    self._imports.add(dotted)
                     if name == "*":
                         scope.star_imports.append(dotted.removesuffix(".*"))
                     elif all(dotted != known for _, known in scope.bindings.get(name, [])):

@@ -21,7 +21,8 @@ _VALUE = re.compile(
     r"|(?P<bare>\[\]|\{\}|[^\s,;()\[\]`]+(?:,\d{3})*))"
 )
 _DEFAULT = re.compile(
-    r"`[^`]*`|\b(?P<phrase>default(?:s|ing)?\s+to|by\s+default,?\s+(?:(?:it|this)\s+is"
+    r"`[^`]*`|\b(?P<phrase>default(?:s|ing)?\s+to|falls\s+back\s+to"
+    r"|by\s+default,?\s+(?:(?:it|this)\s+is"
     r"|(?:the\s+)?(?P<it>`[^`]+`)\s+(?:\w+\s+)?is)(?:\s+set\s+to)?"
     r"|default\s+(?:\w+\s+){0,2}?(?:(?:of|for)\s+(?:the\s+)?)?(?P<of>`[^`]+`)\s+(?:\w+\s+)?(?:is|of)"
     r"|default(?:\s+value)?(?:\s*[:=]|\s+(?:is|of)\b:?)|"
@@ -30,6 +31,9 @@ _DEFAULT = re.compile(
     rf"|(?:\bis\s+|[(,]\s*|\s(?=\d))(?P<before>`[^`]+`|{_NUMBER}(?:\s\w+)?)\s+by\s+default",
     re.IGNORECASE,
 )
+_FURTHER = re.compile(
+    r"defaults?\s+to\s+\S+(?:\s\w+)?,?\s+and\s+`(?P<name>[^`]+)`\s+to\s+(?P<value>\S)"
+)
 _CONSTANT = re.compile(
     r"`(?P<name>(?:\w+\.)*_?[A-Z][A-Z0-9_]+)`\s*(?:constant\s+)?(?:(?:,\s*which\s+)?"
     r"(?:is|equals|has\s+the\s+value)(?:\s+(?:currently|set\s+to|fixed\s+at|equal\s+to))*\s"
@@ -37,11 +41,15 @@ _CONSTANT = re.compile(
 )
 _NAME = re.compile(r"--?[A-Za-z].*|\$?\*{0,2}[A-Za-z_][\w.]*(?:\s*[:=( ].*)?", re.DOTALL)
 _ENTRY = re.compile(
-    r"((?:`[^`]+`(?:\s*(?:,|/|\||or)?\s*(?=`-))?)+|--?[A-Za-z][^:–—\n]*?|\*{0,2}[A-Za-z_]\w*)"
+    r"((?:`[^`]+`(?: [A-Z]+\b)?(?:\s*(?:,|/|\||or)?\s*(?=`-))?)+"
+    r"|--?[A-Za-z][^:–—\n]*?|\*{0,2}[A-Za-z_]\w*)"
     r"(?:\s*[:(–—]|\s+--?\s|\s*$)"
 )
 _CONDITION = re.compile(
-    r"[\s,(]*(?:if|when|unless|on|or|for|in|with|except|else|otherwise|times the|plus|of|and\s+`"
+    r"[\s,(]*(?:(?:if|when)(?![^,.]{0,20}\b(?:not|omitted|unset))"
+    r"|unless(?! you|[^,.]*(?:set|overrid))"
+    r"|for(?! each| every| all)|on|or|in|with|except|else|otherwise|times the|plus|of"
+    r"|and(?=\s+`[^`]*`(?!\s+(?:to|defaults|is)\b))"
     r"|under|inside|[*/+×x]\s|`)(?!\w)|`",
     re.IGNORECASE,
 )
@@ -110,7 +118,9 @@ def entry_subject(passage: Passage) -> str | None:
     else:
         text = passage.text
     found = _ENTRY.match(text[:300])
-    if not found or (passage.kind == "paragraph" and not text.startswith(("`", "-"))):
+    if not found or found[1].lower() in ("default", "defaults", "type", "note"):
+        return None
+    if passage.kind == "paragraph" and not text.startswith(("`", "-")):
         return None
     subject = " ".join(found[1].replace("`", " ").split())
     return subject if _NAME.fullmatch(subject) else None
@@ -127,10 +137,13 @@ def stated_defaults(text: str) -> Iterator[tuple[re.Match[str], Stated]]:
 def statements(passage: Passage) -> Iterator[Statement]:
     entry = entry_subject(passage)
     for title, text in passage.cells[1:]:
-        if entry and re.match(r"defaults?\b(?! in| on| for)|value$", title):
-            value = read_value(text)
-            if value and (title != "value" or entry.rpartition(".")[2].isupper()):
-                yield Statement(entry, value, passage.place)
+        if re.match(r"defaults?\b(?! in| on| for)|value$", title) and (value := read_value(text)):
+            for subject in _row_subjects(passage, entry):
+                if title != "value" or subject.rpartition(".")[2].isupper():
+                    yield Statement(subject, value, passage.place)
+    for found in _FURTHER.finditer(passage.text) if "default" in passage.text.lower() else ():
+        if value := read_value(passage.text[found.start("value") :][:400]):
+            yield Statement(found["name"], value, passage.at(found.start("name")))
     for found, value in stated_defaults(passage.text):
         subject, certain = _subject(passage, found, entry)
         place = passage.at(found.start())
@@ -149,11 +162,23 @@ def statements(passage: Passage) -> Iterator[Statement]:
             yield Statement(f"={found['name']}", value, passage.at(found.start()), certain)
 
 
+def _row_subjects(passage: Passage, entry: str | None) -> list[str]:
+    """One row may name an option and the variable that also sets it."""
+    marked = [
+        text.replace("`", "")
+        for title, text in passage.cells[1:]
+        if re.fullmatch(r"`(--[\w-]+[^`]*|[A-Z]\w*_[A-Z0-9_]+)`", text)
+        and re.search(r"option|flag|var|env|cli|arg|name|long", title)
+    ]
+    others = [one for one in marked if one not in (entry or "")]
+    return others if not entry or (others and entry.istitle()) else [entry, *others]
+
+
 def _subject(passage: Passage, found: re.Match[str], entry: str | None) -> tuple[str | None, bool]:
     if named := found["it"] or found["of"]:
         return named.strip("`"), True
     start, end = passage.sentence_bounds(found.start())
-    before = re.sub(r"`[^`]*`|(?<![\w-])(--[\w-]+)", _as_span, passage.text[start : found.start()])
+    before = passage.text[start : found.start()]
     adjacent = re.search(
         r"`([^`]+)`(?:\s+(?:option|flag|parameter|argument|setting|(?:environment\s+)?variable))?"
         r",?\s*(?:which\s+|has\s+a\s+|with\s+a\s+|(\())?$",
@@ -161,7 +186,11 @@ def _subject(passage: Passage, found: re.Match[str], entry: str | None) -> tuple
     )
     # In "`timeout` of `connect` defaults to", the nearer name is not the subject.
     is_owner = adjacent and re.search(r"`[\w ]*\b(of|for|in)\s+$", before[: adjacent.start()])
-    if adjacent and _can_have_default(adjacent[1]) and not (is_owner or (entry and adjacent[2])):
+    if (
+        adjacent
+        and _possible_subjects(before)[-1:] == [adjacent[1]]
+        and not (is_owner or (entry and adjacent[2]))
+    ):
         return adjacent[1], not re.search(r"\b(if|when|with|unless)\b", before, re.I)
     noun = found["noun"]
     conditional = bool(
@@ -171,19 +200,36 @@ def _subject(passage: Passage, found: re.Match[str], entry: str | None) -> tuple
         return entry, not conditional and (not noun or _describes(noun, entry))
     aside = "".join(re.findall(r"\((`--[^`]+`)\)", passage.text[found.end() : end]))
     for text in (before, aside, passage.text[max(0, start - 500) : found.start()]):
-        names = list(filter(_can_have_default, SPAN.findall(text)))
+        names = _possible_subjects(text)
         if names:
-            certain = len(set(names)) == 1 or bool(adjacent)
-            name = names[0] if adjacent else names[-1]
+            certain = len(set(names)) == 1 or bool(is_owner)
+            name = (
+                names[-2]
+                if is_owner and len(names) > 1 and adjacent and names[-1] == adjacent[1]
+                else names[-1]
+            )
             return name, certain and not conditional and (not noun or _describes(noun, name))
+    if passage.kind == "item" and not before.strip():
+        parent = entry_subject(Passage(passage.place, passage.lead, "paragraph"))
+        if parent:
+            return parent, True
     heading = passage.headings[-1] if passage.headings else ""
     if re.fullmatch(r"`[^`(]+`|--[\w-]+.*|\w+_\w+", heading):
         return heading.strip("`"), not conditional and (not noun or _describes(noun, heading))
     return None, False
 
 
-def _as_span(found: re.Match[str]) -> str:
-    return f"`{found[1]}`" if found[1] else found[0]
+def _possible_subjects(text: str) -> list[str]:
+    names: list[str] = []
+    for span in SPAN.finditer(text):
+        lead = text[max(0, span.start() - 12) : span.start()]
+        # In "`--mode` is `fast` or `slow`", the later spans are values.
+        is_value = re.fullmatch(r"[a-z0-9]+", span[1]) and re.search(
+            r"(\b(is|be|or|to|of|either)|[,(:])\s*$", lead
+        )
+        if _can_have_default(span[1]) and not (names and is_value):
+            names.append(span[1])
+    return names
 
 
 def _can_have_default(span: str) -> bool:
