@@ -41,6 +41,58 @@ PLANTED = {
         ("README.md", "`--sort-by-size` option", "`--sort-by-length` option"),
         ("README.md", "`--min-confidence` flag to", "`--min-confidence` flag (default: 60) to"),
     ],
+    "pip-audit==2.10.1": [
+        ("README.md", "socket timeout (default: 15)", "socket timeout (default: 30)"),
+        ("README.md", "esms) (default: pypi)", "esms) (default: osv)"),
+        ("README.md", "  -d, --dry-run ", "  -d, --pretend "),
+        ("README.md", "`PIP_AUDIT_DESC` ", "`PIP_AUDIT_DETAILS` "),
+        ("README.md", "`pip-audit --fix --dry-run`", "`pip-audit --repair --dry-run`"),
+        ("README.md", "dependencies (`--fix`)", "dependencies (`--upgrade-all`)"),
+        ("README.md", "(#dry-runs)", "(#trial-runs)"),
+    ],
+    "python-slugify==9.2.1": [
+        ("README.md", "allow_unicode=True, algorithm", "keep_unicode=True, algorithm"),
+        ("README.md", "word_boundary=False, separator='-'", "word_boundary=False, separator='_'"),
+        ("README.md", "- `word_boundary`:", "- `whole_words`:"),
+        ("README.md", "import slugify, GERMAN", "import slugify, FRENCH"),
+        ("README.md", "(default `legacy`)", "(default `modern`)"),
+        ("README.md", "slugify --stopwords", "slugify --skipwords"),
+        ("README.md", "release-9/verification.md", "release-9/checks.md"),
+    ],
+    "grip==4.6.2": [
+        ("README.md", "`6419` by default", "`6420` by default"),
+        ("README.md", "`/__/grip` by default", "`/__/preview` by default"),
+        ("README.md", "import create_app", "import make_app"),
+        ("README.md", "serve(port=8080)", "serve(listen=8080)"),
+        ("README.md", "- `grip_class`:", "- `app_class`:"),
+        ("README.md", "file changes, `True` by default", "file changes, `False` by default"),
+    ],
+    "ttok==1.0": [
+        ("README.md", "`-i` or `--input`", "`-i` or `--infile`"),
+        ("README.md", "tokens -t 3", "tokens -n 3"),
+        ("README.md", "`--truncate 3`", "`--limit 3`"),
+        ("README.md", "--encode --tokens", "--encode --pieces"),
+        ("README.md", "`ttok --list-models`", "`ttok --models`"),
+        ("README.md", "Use `--allow-special`", "Use `--permit-special`"),
+    ],
+    "pip-licenses==5.5.5": [
+        ("README.md", "pip-licenses --order=license", "pip-licenses --sort=license"),
+        ("README.md", "the `--with-authors` option", "the `--with-owners` option"),
+        ("README.md", "--format=confluence\n", "--format=textile\n"),
+        ("README.md", "output to the `plain` format", "output to the `csv` format"),
+        ("README.md", "(#option-summary)", "(#option-totals)"),
+        ("README.md", "the `--output-file` option", "the `--save-as` option"),
+    ],
+    "mdutils==1.8.1": [
+        ("README.md", "from mdutils.mdutils import", "from mdutils.document import"),
+        ("README.md", "mdFile.create_md_file()", "mdFile.save_md_file()"),
+        ("README.md", "header_id='firstheader'", "anchor='firstheader'"),
+        ("README.md", "Using the `MdUtils` class", "Using the `MdDocument` class"),
+        ("README.md", "Using the ``new_header`` method", "Using the ``add_header`` method"),
+        ("README.md", "depth=2)", "levels=2)"),
+        ("README.md", "the `header_id` parameter", "the `header_ref` parameter"),
+        ("mdutils/mdutils.py", ":param author:", ":param writer:"),
+    ],
 }
 
 
@@ -81,7 +133,7 @@ def main(folder: Path) -> None:
             # A link or a span that is wrapped is reported at its first line.
             places = (f"{file}:{line}:", f"{file}:{line - 1}:")
             is_found = any(finding.startswith(places) for finding in added)
-            print(f"  {'found ' if is_found else 'MISSED'}   {new}")
+            print(f"  {'found ' if is_found else 'MISSED'}   {new!r}")
 
 
 if __name__ == "__main__":

@@ -91,7 +91,8 @@ def test_an_example_that_hangs_fails_and_later_ones_are_not_checked():
 
 def test_nothing_runs_without_execute(tmp_path):
     trap = f"open({str(tmp_path / 'ran')!r}, 'w')\ndef test_a(): ...\n"
-    page = f"<!-- ledger: run -->\n```python\n{trap}```\n`pkg.test_a` <!-- ledger: test t.py::test_a -->"
+    page = f"<!-- ledger: run -->\n```python\n{trap}```\n"
+    page += "`pkg.test_a` <!-- ledger: test t.py::test_a -->"
     files = dict.fromkeys(["pkg/__init__.py", "setup.py", "conftest.py", "t.py", "a.pth"], trap)
     reported = problems(examine(files | {"README.md": page}))
     assert [(one.code, one.severity) for one in reported] == [

@@ -152,6 +152,14 @@ STATEMENTS = [
     ("`KILN_HOME` defaults to `@`.", "/var/kiln", "/opt/kiln", "wrong-default"),
     ("The code is in `src/kiln/@.py`.", "core", "engine", "missing-path"),
     ("```sh\n./scripts/@.sh\n```", "release", "publish", "missing-path"),
+    ("See docs/@.md for more.", "guide", "manual", "missing-path"),
+    ("- `--retries`\n  - Default: @", "3", "9", "wrong-default"),
+    ("--retries defaults to 3 and --wait to @.", "120", "9", "wrong-default"),
+    ("`--mode` is `fast` or `slow`; the default is `@`.", "fast", "slow", "wrong-default"),
+    ("`kiln bake` accepts `--@`.", "retries", "wait", "unknown-option"),
+    ("```\nusage: glaze [-h] {dip,@} ...\n```", "spray", "brush", "unknown-command"),
+    ("```python\nfire(\n  pot,\n  heat=@,\n) -> None\n```", "900", "1", "wrong-default"),
+    ("```pycon\n>>> kiln.MAX_SIZE\n@\n```", "100", "5", "wrong-value"),
     ("[Guide](docs/@.md)", "guide", "manual", "broken-link"),
     ('<img src="docs/@.md">', "guide", "logo", "broken-link"),
     ("[Guide](docs/guide.md#@-firing)", "first", "last", "broken-anchor"),
@@ -182,8 +190,8 @@ def test_a_statement_is_confirmed_and_its_opposite_is_found(text, true, false, c
     [problem] = problems(examine({"README.md": text.replace("@", false)}))
     assert (problem.code, problem.severity, problem.file) == (code, "error", "README.md")
     line = text.count("\n", 0, text.index("@")) + 1
-    # A command or an option's help that spans lines is reported at its first.
-    assert problem.line == line - ("\\\n" in text or "Tries" in text)
+    # A command that spans lines is reported at its first.
+    assert problem.line == line - ("\\\n" in text)
 
 
 @pytest.mark.parametrize(
@@ -273,3 +281,25 @@ def main(): ...
 """
     assert found(files | {"tool.py": lazy}) == [("unknown-option", 2), ("unknown-command", 3)]
     assert found({"tool.py": lazy + "plugins.register(main)"}) == [("unknown-option", 2)]
+
+
+def test_flags_that_are_computed_are_decided_only_as_far_as_they_are_known():
+    tool = """
+from argparse import *
+class Parser(ArgumentParser): ...
+parser = Parser()
+for side in ("left", "right"):
+    parser.add_argument(f"--{side}")
+parser.add_argument("--{}-size".format(kind()))
+"""
+    readme = "`python tool.py --left 1 --any-size 2`\n`python tool.py --top 1`"
+    assert found({"tool.py": tool, "README.md": readme}) == [("unknown-option", 2)]
+
+
+def test_a_function_may_hide_the_module_of_its_name():
+    files = {
+        "trim/__init__.py": "from .trim import *",
+        "trim/trim.py": "def trim(width): ...",
+        "README.md": "```python\nfrom trim import trim\ntrim(width=1)\ntrim(height=1)\n```",
+    }
+    assert found(files) == [("unknown-parameter", 4)]

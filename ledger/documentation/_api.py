@@ -125,8 +125,7 @@ class Api:
             inner = self.modules.get(f"{found.path}.{name}")
             if inner and index + 1 < len(names):
                 deeper = self.member(inner, names[index + 1], steps)
-                shadow = found.members.get(name)
-                if not (shadow and isinstance(deeper, Missing)):
+                if not isinstance(deeper, Missing) or self.member(found, name, steps - 1) is inner:
                     found = inner
                     continue
             found = self.member(found, name, steps)
@@ -153,8 +152,6 @@ class Api:
         for module in queue:
             if name in module.members:
                 return self._target(module.members[name], steps)
-            if inner := self.modules.get(f"{module.path}.{name}"):
-                return inner
             certain &= self._lacks(module, name)
             for key, member in module.members.items():
                 if key.endswith("/*") and isinstance(member, griffe.Alias):
@@ -162,6 +159,10 @@ class Api:
                     certain &= starred is not None
                     if starred is not None and starred not in queue:
                         queue.append(starred)
+        # A name that is imported with `*` hides a submodule of that name.
+        for module in queue:
+            if inner := self.modules.get(f"{module.path}.{name}"):
+                return inner
         return Missing(owner, name) if certain else None
 
     def _lacks(self, owner: griffe.Module, name: str) -> bool:

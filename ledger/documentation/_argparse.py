@@ -184,7 +184,14 @@ class ArgparseReader:
 
     def _note_escape(self, call: ast.Call) -> None:
         """Code outside the project that is handed a parser can add to it."""
-        if last_name(call) in self._defined or isinstance(self._source.follow(call.func), ast.AST):
+        is_handler = any(
+            keyword(one, last_name(call)) for one in self._source.calls["set_defaults"]
+        )
+        if (
+            is_handler
+            or last_name(call) in self._defined
+            or isinstance(self._source.follow(call.func), ast.AST)
+        ):
             return
         for given in (*call.args, *(one.value for one in call.keywords)):
             if isinstance(given, ast.Name) and isinstance(

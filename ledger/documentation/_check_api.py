@@ -53,6 +53,8 @@ class ApiCheck:
             for name, items in api.by_name.items()
             if not name.startswith("_") and not all(item.is_module for item in items)
         ]
+        # For a section of the page, the function whose signature it shows.
+        self._signed: dict[tuple[str, ...], list[griffe.Object]] = {}
         self._with_parameter: dict[str, list[griffe.Object]] = {}
         # Names that examples define, or take from other packages.
         self._in_examples = {
@@ -71,11 +73,11 @@ class ApiCheck:
         self._near = owner if isinstance(owner, griffe.Object) else None
         self._code = CodeCheck(self._api, self.tally, self._near)
         self._meanings = Meanings(self._api, self._near, self._code)
+        self._signed = {}
         for block in page.blocks:
             text = " ".join(block.text.split())
-            if block.language in (*PYTHON_BLOCKS, "") and not parse(text) and "def " not in text:
-                # A signature, which is not Python by itself.
-                self._references(Passage(block.place, f"`{text}`", "heading", block.headings))
+            if block.language in (*PYTHON_BLOCKS, "") and self._is_signature(text, block):
+                self._signature_block(block)
             for tree, place, shown in snippets(block):
                 self._stub(tree, block, place)
                 self._code.run(tree, place, shown)
@@ -89,6 +91,34 @@ class ApiCheck:
             self._named_parameters(passage)
             for statement in statements(passage):
                 self._statement(statement, passage)
+
+    def _signature_block(self, block: Block) -> None:
+        text = block.text.strip()
+        if reference := REFERENCE.fullmatch(text):
+            self._reference(
+                reference, Passage(block.place, f"`{text}`", "heading", block.headings), 0
+            )
+            self._signed[block.headings] = self._meanings.titled(reference["name"], block.headings)
+
+    def _is_signature(self, text: str, block: Block) -> bool:
+        """It is not Python by itself, or it is a call that lists nearly every parameter."""
+        reference = REFERENCE.fullmatch(text[:2000])
+        if not (reference and reference["call"]) or "def " in text:
+            return False
+        tree = parse(text)
+        call = getattr(tree.body[0], "value", None) if tree else None
+        if not isinstance(call, ast.Call):
+            return tree is None and text.count("(") - text.count("=(") == 1
+        items = self._meanings.titled(reference["name"], block.headings)
+        signature = self._api.signature(items[0]) if len(items) == 1 else None
+        names = [getattr(one, "id", "") for one in call.args] + [k.arg for k in call.keywords]
+        is_titled = reference["name"] in "".join(block.headings[-1:])
+        return (
+            is_titled
+            and signature is not None
+            and len(names) > 3
+            and (len(set(signature.defaults).difference(names, ["self"])) <= 1)
+        )
 
     def _run_module(self, name: str, place: Place) -> None:
         if name.partition(".")[0] not in self._api.packages:
@@ -110,6 +140,7 @@ class ApiCheck:
                 items = self._meanings.lookup(node.name, block.headings)
                 if is_stub and len(items) == 1 and isinstance(items[0], griffe.Function):
                     check_signature(self._api, self.tally, items[0], node.args, place)
+                    self._signed[block.headings] = [items[0]]
 
     def _references(self, passage: Passage) -> None:
         spans = list(passage.spans())
@@ -201,7 +232,7 @@ class ApiCheck:
         is_readers = (passage.is_quoted and not is_close) or re.search(
             r"\b(your|own|custom|defin|implement"
             r"|overrid|e\.g|such as|like|for example|named|called)",
-            passage.sentence(offset),
+            passage.text[passage.sentence_bounds(offset)[0] : offset] + after.partition(",")[0],
             re.IGNORECASE,
         )
         is_claimed = is_close or is_called or is_valued or is_entry or "_" in name
@@ -242,7 +273,7 @@ class ApiCheck:
         first = entries[0]
         if first.kind not in ("item", "row") or self._near:
             return
-        items = self._meanings.described(first)
+        items = self._meanings.described(first) or self._signed.get(first.headings, [])
         signature = self._api.signature(items[0]) if len(items) == 1 else None
         if not signature:
             return

@@ -149,8 +149,12 @@ class CommandCheck:
         if not commands or None in self._programs.named.values():
             return True
         likely = next(filter(None, self._candidates(passage, offset)))
-        if any(command.may_have(flag) for command in likely):
+        if any(command.may_have(flag) for command in (likely if is_listed else commands)):
             return True
+        # As in "`-j`/`--json`".
+        partner = re.match(rf"`{flag}`\s*(?:[/,(]|or)\s*`(--[\w-]+)", passage.text[offset:][:200])
+        if partner and len(flag) == 2 and any(one.option(partner[1]) for one in commands):
+            return False
         if flag in self._source.words or flag in self._source.strings or flag.endswith("-"):
             return True
         if flag in self._other_flags | PLACEHOLDER_FLAGS or not (is_listed or len(flag) > 3):

@@ -182,11 +182,13 @@ class PathCheck:
             self.tally.holds()
 
     def _is_left_out_of_release(self, path: str) -> bool:
-        """A source distribution often lacks the repository's images and hidden folders."""
-        return (
-            "PKG-INFO" in self._files.paths
-            and posixpath.dirname(path) not in {"", *self._files.folders}
-            and (path.startswith(".") or path.endswith((".png", ".svg", ".gif", ".jpg")))
+        """A source distribution often lacks images, hidden folders and notes for contributors."""
+        lacks_folder = posixpath.dirname(path) not in {"", *self._files.folders}
+        return "PKG-INFO" in self._files.paths and (
+            path in ("CONTRIBUTING.md", "CODE_OF_CONDUCT.md", "SECURITY.md")
+            or (
+                lacks_folder and (path[0] == "." or path.endswith((".png", ".svg", ".gif", ".jpg")))
+            )
         )
 
     def _resolve(self, page: Page, address: str) -> tuple[str, bool | None]:

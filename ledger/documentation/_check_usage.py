@@ -194,7 +194,7 @@ class UsageCheck:
                     for name in set(listed.split(",")) - set(named[0].commands):
                         self.unknown_command(*named, name, place)
             elif (option := _HELP_OPTION.match(line)) and section:
-                self._help_option(named, option[1], " ".join(_entry(lines, index)), place)
+                self._help_option(named, option[1], _entry(lines, index), place)
             elif section.endswith("commands") and (
                 word := re.match(r"  ([a-z][\w-]*)(  |$)", line)
             ):
@@ -223,9 +223,10 @@ class UsageCheck:
     def _help_option(self, named: tuple[Command, str], flags: str, text: str, place: Place) -> None:
         declared = re.findall(r"(?:^|[,/] ?)(--?[A-Za-z][\w-]*)", flags)
         options = [self.flag(*named, flag, place, is_typed=False) for flag in declared]
-        for _, value in stated_defaults(text):
+        for found, value in stated_defaults(text):
             if option := next(filter(None, options), None):
-                self.default(Statement(declared[0], value, place), [option])
+                here = place.below(text.count("\n", 0, found.start()))
+                self.default(Statement(declared[0], value, here), [option])
 
     def default(self, statement: Statement, options: Sequence[Option]) -> None:
         values = [option.default for option in options]
@@ -245,11 +246,11 @@ class UsageCheck:
         compare(self.tally, statement, values, f"The default of {statement.subject}")
 
 
-def _entry(lines: list[str], index: int) -> list[str]:
-    """The words of one option's help, over all its lines."""
-    words = lines[index].split()
+def _entry(lines: list[str], index: int) -> str:
+    """One option's help, over all its lines."""
+    entry = [lines[index]]
     for line in lines[index + 1 : index + 30]:
         if not line.startswith(" " * 5) or _HELP_OPTION.match(line):
             break
-        words += line.split()
-    return words
+        entry.append(line.strip())
+    return "\n".join(entry)

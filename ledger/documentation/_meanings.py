@@ -16,7 +16,8 @@ from ledger.documentation._pages import SPAN, Passage
 
 REFERENCE = re.compile(
     r"(?P<keyword>class |def |async def )?~?(?P<name>\.?[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)"
-    r"(?P<call>\(.*\))?(?P<returns>\s*(?:->|→).*)?:?"
+    r"(?P<call>\(.*\))?(?P<returns>\s*(?:->|→).*)?:?",
+    re.DOTALL,
 )
 KIND = r"(?:function|method|class|constant|exception|decorator|helper|context manager)"
 STANDARD_NAMES = {
@@ -80,7 +81,8 @@ class Meanings:
 
     def described(self, passage: Passage, sentence: str = "") -> list[griffe.Object]:
         """The function or class whose parameters the passage speaks of."""
-        for text in (sentence, passage.lead):
+        is_introduced = passage.lead.endswith(":") or re.search(r"param|argu|^`", passage.lead)
+        for text in (sentence, passage.lead if is_introduced else ""):
             items = [
                 item
                 for span in SPAN.findall(text)

@@ -227,7 +227,7 @@ class _Reader:
             comment.block = block
         if self._last_block and not self._waiting:
             self._last_block.following = block
-        self._waiting, self._last_block = [], block
+        self._waiting, self._last_block, self._lead = [], block, ""
         self._page.blocks.append(block)
 
     def _html_block(self, html: str, line: int) -> None:

@@ -103,7 +103,11 @@ def read_value(text: str) -> Stated | None:
         return None
     after = text[found.end() : found.end() + 40]
     if found["bare"] is None:
-        return Stated(found["code"] or found["double"] or found["single"] or "", True, after)
+        return Stated(
+            (found["code"] or found["double"] or found["single"] or "").replace("\n", " "),
+            True,
+            after,
+        )
     word = found["bare"].rstrip(".:") or "."
     return Stated(word, False, found["bare"][len(word) :] + after)
 
@@ -197,6 +201,9 @@ def _subject(passage: Passage, found: re.Match[str], entry: str | None) -> tuple
         re.search(r"\b(if|when|unless)\b(?![^,]*\b(not|omitted|unset))", before, re.I)
     )
     if entry:
+        # In "`reload`: update when a file changes, `True` by default", the condition is not its.
+        is_aside = start == 0 and re.search(r"[,(]\s*$", before + found[0][:1].strip("dD"))
+        conditional = conditional and not is_aside
         return entry, not conditional and (not noun or _describes(noun, entry))
     aside = "".join(re.findall(r"\((`--[^`]+`)\)", passage.text[found.end() : end]))
     for text in (before, aside, passage.text[max(0, start - 500) : found.start()]):
@@ -281,7 +288,7 @@ def _compare(stated: Stated, actual: object) -> bool | None:
         return True
     if word in _TRUTH and actual.lower() in _TRUTH:
         return _TRUTH[word] is _TRUTH[actual.lower()]
-    if re.search(r"[<${(\\]|^[A-Z]+(_[A-Z]+)+$|^--|\.\.\.", text) or "%" in actual:
+    if re.search(r"[<${(\\]|^[A-Z]+(_[A-Z]+)+$|^--|\.\.\.|^[A-Z]\w+\.[A-Z]", text) or "%" in actual:
         return None
     if stated.literal:
         return False
