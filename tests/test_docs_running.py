@@ -130,11 +130,16 @@ def test_a_named_test_must_have_run_and_passed(monkeypatch):
         "test_some[3]": "missing-test",
         "TestGroup::test_inner": None,
         "test_absent": "missing-test",
-        "helper": "missing-test",
     }
     page = "".join(f"It holds. <!-- ledger: test tests/test_a.py::{n} -->\n" for n in outcomes)
     reported = found({"tests/test_a.py": TESTS, "README.md": page}, execute=True)
     assert reported == [(code, line) for line, code in enumerate(outcomes.values(), 1) if code]
+
+
+def test_a_function_that_is_no_test_does_not_hide_the_others(monkeypatch):
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    page = "<!-- ledger: test test_a.py::test_passes -->\n<!-- ledger: test test_a.py::helper -->"
+    assert found({"test_a.py": TESTS, "README.md": page}, execute=True) == [("missing-test", 2)]
 
 
 @pytest.mark.parametrize(

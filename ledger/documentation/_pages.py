@@ -274,7 +274,8 @@ class _Reader:
         return passage
 
     def _text(self, inline: Token, passage: Passage) -> str:
-        pieces, line, cursor = [], passage.place.line, 0
+        pieces: list[str] = []
+        line, cursor = passage.place.line, 0
         linked = away = struck = False
         for child in inline.children or []:
             piece = ""

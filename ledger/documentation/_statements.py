@@ -142,9 +142,9 @@ def statements(passage: Passage) -> Iterator[Statement]:
     entry = entry_subject(passage)
     for title, text in passage.cells[1:]:
         if re.match(r"defaults?\b(?! in| on| for)|value$", title) and (value := read_value(text)):
-            for subject in _row_subjects(passage, entry):
-                if title != "value" or subject.rpartition(".")[2].isupper():
-                    yield Statement(subject, value, passage.place)
+            for name in _row_subjects(passage, entry):
+                if title != "value" or name.rpartition(".")[2].isupper():
+                    yield Statement(name, value, passage.place)
     for found in _FURTHER.finditer(passage.text) if "default" in passage.text.lower() else ():
         if value := read_value(passage.text[found.start("value") :][:400]):
             yield Statement(found["name"], value, passage.at(found.start("name")))
