@@ -190,7 +190,8 @@ def test_hostile_source_and_pages_end_quickly():
     files = {
         "pkg/__init__.py": "from pkg.a import *\nfrom pkg.a import X\nclass C(C): ...\n"
         "HUGE = 9 ** 9 ** 9\nLONG = 'a' * 10 ** 12\nA = B\nB = A\nSUM = " + "1 + " * 900 + "1",
-        "pkg/a.py": "from pkg import *\nfrom pkg import X",
+        "pkg/a.py": "from pkg import *\nfrom pkg import X\nWIDE = 0x" + "f" * 9000,
+        "long.md": "`pkg.a.WIDE` is 1.\n\n" + "`pkg.A` " * 5000,
         "README.md": "`pkg.HUGE` is 1. `pkg.LONG` is 1. `pkg.A` is 1. `pkg.X` `pkg.C.d`\n\n"
         + "`a` defaults to 1e999999 " * 1000
         + "\n\n```python\npkg"

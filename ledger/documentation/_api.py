@@ -3,6 +3,7 @@
 import ast
 import builtins
 import inspect
+import logging
 import warnings
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,6 +15,9 @@ import griffe
 
 from ledger.documentation._source import Module, Source
 from ledger.documentation._values import UNKNOWN, value_of
+
+# Without a handler, what griffe logs about unusual code would be printed.
+logging.getLogger("griffe").addHandler(logging.NullHandler())
 
 _MAX_STEPS = 12
 _BARE_BASES = {"ABC", "Generic", "Protocol", "object"}

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
+from itertools import groupby
 
 from ledger._problems import LedgerError
 from ledger._settings_files import read_text
@@ -130,10 +131,15 @@ class EnvironmentCheck:
                 for index, text in enumerate(block.text.splitlines()):
                     if found := re.match(r"(?:export )?([A-Z][A-Z0-9_]+)=", text):
                         self._variable(found[1], block.place.below(index), True)
-        for passage in page.passages:
-            self._passage(passage, page.passages)
+        for _, group in groupby(page.passages, lambda one: (one.kind, one.headings, one.lead)):
+            passages = list(group)
+            # In a list of variables that the project reads, every entry should be one.
+            read = sum(entry_subject(one) in self.read for one in passages)
+            is_ours = passages[0].kind != "paragraph" and 2 * read >= len(passages)
+            for passage in passages:
+                self._passage(passage, is_ours)
 
-    def _passage(self, passage: Passage, passages: Sequence[Passage]) -> None:
+    def _passage(self, passage: Passage, siblings_are_read: bool) -> None:
         entry = entry_subject(passage)
         titles = [*passage.headings[-1:], passage.lead, *(title for title, _ in passage.cells)]
         is_listing = any(_TOPIC.search(title) for title in titles)
@@ -145,7 +151,7 @@ class EnvironmentCheck:
             ):
                 continue
             is_called = bool(_TOPIC.search(passage.sentence(found.start())))
-            is_listed = name == entry and self._siblings_are_read(passage, passages)
+            is_listed = name == entry and siblings_are_read
             if name in self.read or is_called or is_listed or (is_listing and name == entry):
                 self._variable(name, passage.at(found.start()), True, is_listed)
             elif name.startswith(self._prefixes) and name not in self._source.words:
@@ -155,17 +161,6 @@ class EnvironmentCheck:
             if name in self.read:
                 values = [value for value in self.read[name] if value not in (None, UNKNOWN)]
                 compare(self.tally, statement, values or self.read[name], f"The default of {name}")
-
-    def _siblings_are_read(self, passage: Passage, passages: Sequence[Passage]) -> bool:
-        if passage.kind == "paragraph":
-            return False
-        entries = [
-            entry_subject(other)
-            for other in passages
-            if (other.headings, other.lead, other.kind)
-            == (passage.headings, passage.lead, passage.kind)
-        ]
-        return 2 * sum(entry in self.read for entry in entries) >= len(entries)
 
     def _variable(
         self, name: str, place: Place, is_called_variable: bool, is_listed: bool = False

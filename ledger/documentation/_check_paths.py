@@ -3,7 +3,7 @@
 import posixpath
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from urllib.parse import unquote
 
@@ -64,16 +64,16 @@ class PathCheck:
             self._link(page, place, target)
         mentions = list(self._mentions(page))
         found = [self._find(path, page) for path, _, _ in mentions]
+        verdicts = {path: exists for (path, _, _), exists in zip(mentions, found, strict=True)}
+        named = Counter(path.partition("/")[0] for path in verdicts)
+        absent = Counter(path.partition("/")[0] for path in verdicts if not verdicts[path])
         for (path, place, is_pointed_at), exists in zip(mentions, found, strict=True):
             if exists:
                 self.tally.holds()
                 continue
             # A page about the reader's project names many paths that this one lacks.
             top = path.partition("/")[0]
-            alike = {
-                p: e for (p, _, _), e in zip(mentions, found, strict=True) if p.startswith(top)
-            }
-            is_about_reader = sum(not e for e in alike.values()) > max(2, len(alike) / 2)
+            is_about_reader = absent[top] > max(2, named[top] / 2)
             if exists is None or is_about_reader or not self._is_ours(path, page, is_pointed_at):
                 self.tally.undecided()
             else:

@@ -16,6 +16,7 @@ from ledger.documentation._tally import Place
 Kind = Literal["heading", "paragraph", "item", "row"]
 SPAN = re.compile(r"`([^`]+)`")
 
+_MAX_PASSAGE = 20_000
 _PARSER = parser()
 _HISTORY = re.compile(
     r"change[-_ ]?log|\bchanges\b|\bhistory\b|\bnews\b|release[-_ ]?notes|\breleases\b|migrat"
@@ -114,6 +115,7 @@ class Page:
     comments: list[Comment] = field(default_factory=list)
     titles: list[str] = field(default_factory=list)
     anchors: set[str] = field(default_factory=set)
+    has_overlong_text: bool = False
     # For a docstring, the dotted name of what it describes.
     owner: str | None = None
 
@@ -270,7 +272,10 @@ class _Reader:
             self._ignored = range(line, line + inlines[0].content.count("\n") + 1)
         passage = Passage(self._place(line), "", kind, tuple(self._headings.values()))
         passage.text = "\t".join(self._text(inline, passage) for inline in inlines)
-        self._page.passages.append(passage)
+        if len(passage.text) > _MAX_PASSAGE:
+            self._page.has_overlong_text = True
+        else:
+            self._page.passages.append(passage)
         return passage
 
     def _text(self, inline: Token, passage: Passage) -> str:

@@ -13,7 +13,7 @@ Names = dict[str, object]
 
 _MAX_NODES = 500
 _MAX_SIZE = 10_000
-_ARITHMETIC: dict[type, Callable[[Any, Any], object]] = {
+_ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
     ast.Mult: operator.mul,
@@ -114,6 +114,8 @@ class _Evaluation:
         if isinstance(node, ast.Name) and node.id in self._names:
             return self._names[node.id]
         match self._source.follow(node):
+            case ast.Constant(int(number)) if number.bit_length() > 256:
+                raise ValueError
             case ast.Constant(value) if value is not ...:
                 return value
             case ast.UnaryOp(ast.USub(), operand):
@@ -151,7 +153,7 @@ class _Evaluation:
         limit = 128 if isinstance(sign, ast.Pow | ast.LShift) else 2**128
         if abs(left) > 2**128 or abs(right) > limit:
             raise ValueError
-        return _ARITHMETIC[type(sign)](left, right)
+        return self.of(ast.Constant(_ARITHMETIC[type(sign)](left, right)))
 
     def _call(self, call: ast.Call) -> object:
         if reads_environment(call):
