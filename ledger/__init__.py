@@ -31,6 +31,7 @@ if _TYPE_CHECKING:
     from ledger.importers._check import check
     from ledger.importers._import import ImportedRun, import_logs
     from ledger.importers._options import ImportOptions
+    from ledger.importers._plugins import Table
     from ledger.reading._recompute import Recomputation, recompute_scores
     from ledger.reading._results import Results
     from ledger.recording._ledger import Ledger
@@ -80,6 +81,7 @@ __all__ = [
     "ScoreReport",
     "SentenceCheck",
     "SuiteReport",
+    "Table",
     "Ungraded",
     "Verification",
     "audit_docs",
@@ -125,6 +127,7 @@ _HOMES = {
     "importers._check": ("check",),
     "importers._import": ("ImportedRun", "import_logs"),
     "importers._options": ("ImportOptions",),
+    "importers._plugins": ("Table",),
     "reading._recompute": ("Recomputation", "recompute_scores"),
     "reading._results": ("Results",),
     "recording._ledger": ("Ledger",),

@@ -16,7 +16,7 @@ from sklearn.pipeline import make_pipeline
 from support import ROOT, cli, codes, fits_a_terminal, score, write_table
 
 import ledger
-from ledger.running._suite import load_suite
+from ledger.importers.suites._suite import load_suite
 
 
 def item(name="a", given="Capital of Peru?", expected="Lima", **fields):

@@ -90,6 +90,14 @@ class Scorer(Body):
     judge: Rule | None = None
 
 
+class Companion(Body):
+    """Another file that the same log is kept in."""
+
+    name: str
+    size: Count
+    sha256: str
+
+
 class Source(Body):
     """The file a run was imported from, and what that file says about itself."""
 
@@ -103,6 +111,11 @@ class Source(Body):
     expects_headline: bool = False
     # When the harness says that it started, in UTC, in the form of a record's time.
     started: str | None = None
+    companions: list[Companion] = []
+    # Which of the file's runs this is, where it holds several of one model.
+    part: str | None = None
+    # What else the file states, that was not compared with anything.
+    not_compared: list[str] = []
 
 
 class Notice(Body):
@@ -110,6 +123,7 @@ class Notice(Body):
 
     code: str
     message: str
+    severity: Literal["error", "unchecked", "warning"] = "warning"
 
 
 class SuiteRef(Body):
@@ -196,6 +210,8 @@ class Response(Body):
     output_tokens: Count | None = None
     cost: Amount | None = None
     seconds: Amount | None = None
+    # All that the model gave, where that is more than `text`: several replies, or likelihoods.
+    outputs: list[Any] = []
     stated_answers: dict[str, str] = {}
     extra: dict[str, Any] = {}
     redacted: list[str] = []

@@ -10,7 +10,7 @@ from typing import Literal
 import msgspec
 
 from ledger.chain import _json, _store
-from ledger.chain._bodies import DECODERS, Close, Run
+from ledger.chain._bodies import DECODERS, Close, Run, Source
 from ledger.chain._record import LINE, record_id
 from ledger.chain._store import Position, Segment
 from ledger.chain._tip import Tip, cannot_write, save_cache
@@ -20,7 +20,7 @@ _RUN_OR_CLOSE = re.compile(rb'","kind":"(?:run|close)","of":')
 
 class Listed(msgspec.Struct, array_like=True):
     fingerprint: str | None
-    source_sha256: str | None
+    source: str | None
     state: Literal["open", "finished", "abandoned"] = "open"
 
 
@@ -29,6 +29,10 @@ class _Catalog(msgspec.Struct):
     # The last record that was read, by which a cache of some other history is recognised.
     last_at: Position
     last_id: bytes
+
+
+def source_key(source: Source) -> str:
+    return source.sha256 if source.part is None else f"{source.sha256}#{source.part!a}"
 
 
 def list_runs(folder: Path, tip: Tip) -> dict[int, Listed]:
@@ -67,7 +71,7 @@ def _add_runs(folder: Path, runs: dict[int, Listed], data: bytes) -> None:
         except (ValueError, RecursionError):
             raise cannot_write(folder, f"record {int(match['seq'])} is damaged") from None
         if isinstance(body, Run):
-            source = body.source.sha256 if body.source else None
+            source = source_key(body.source) if body.source else None
             runs[int(match["seq"])] = Listed(body.fingerprint, source)
         elif match["of"] != b"null" and (run := runs.get(int(match["of"]))):
             run.state = body.status

@@ -64,6 +64,21 @@ _READING_OPTIONS = [
     click.option("--model", metavar="NAME", help="The model, for rows that name none."),
     click.option("--task", metavar="NAME", help="The task. [default: the file's name]"),
     click.option(
+        "--formula",
+        metavar="TEXT",
+        help="How a Kaggle task made its headline, as in 'mean(score)'.",
+    ),
+    click.option(
+        "--pass",
+        "scored_pass",
+        type=click.IntRange(1),
+        metavar="N",
+        help="The only pass over a Kaggle task's items that its headline counts.",
+    ),
+    click.option(
+        "--suite", metavar="SUITE", help="Score a Kaggle run's raw replies by this suite."
+    ),
+    click.option(
         "--encoding", default="utf-8", metavar="NAME", help="Of text files. [default: utf-8]"
     ),
 ]
@@ -82,9 +97,11 @@ def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
 def check_command(
     files: tuple[str, ...], accept_grades: bool, jobs: int, as_json: bool, **reading: Any
 ) -> None:
-    """Recompute the scores of Inspect logs or plain tables. Needs no key, and writes nothing.
+    """Recompute the scores of logs or plain tables. Needs no key, and writes nothing.
 
-    A table (CSV, TSV, JSONL or JSON, also gzipped) has the columns prompt, response and expected.
+    FILE is a file or a folder from Inspect, lm-evaluation-harness, Kaggle Benchmarks, promptfoo,
+    HELM or Every Eval Ever. A table (CSV, TSV, JSONL or JSON, also gzipped) has the columns
+    prompt, response and expected.
 
     \b
     Example: ledger check logs/*.eval
@@ -106,7 +123,7 @@ def check_command(
 def import_command(
     files: tuple[str, ...], ledger: str | None, jobs: int, as_json: bool, **reading: Any
 ) -> None:
-    """Sign Inspect logs or plain tables into the ledger. A file already there changes nothing.
+    """Sign logs or plain tables into the ledger. A file already there changes nothing.
 
     Records are permanent, so try the same options with `ledger check` first.
 
@@ -124,8 +141,8 @@ def import_command(
         what = f"{run.model} on {run.task}, {count(run.attempts, 'attempt')}"
         done = f"imported as run {run.run}" if run.new else f"already there as run {run.run}"
         _output.print_lines(wrap(f"{run.file}: {done} ({what})."))
-        if run.new:
-            _output.print_lines(problem_lines(run.findings, "  "))
+        shown = [one for one in run.findings if run.new or one.code == "skipped-file"]
+        _output.print_lines(problem_lines(shown, "  "))
         if run.new and exit_code(run.findings) == 1:
             _output.print_lines(
                 ["  It is recorded as it is, and `ledger recompute-scores` will fail."]

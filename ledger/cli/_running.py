@@ -10,9 +10,9 @@ import ledger as library
 from ledger.chain._store import is_ledger, locate
 from ledger.cli import _output
 from ledger.cli._output import json_option, ledger_option
+from ledger.importers.suites._suite import shipped_names
 from ledger.report._running import run_lines, suite_lines
 from ledger.running._job import PROVIDERS
-from ledger.running._suite import shipped_names
 
 
 def _settings(

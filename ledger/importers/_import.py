@@ -14,12 +14,12 @@ from ledger._parallel import Progress, no_progress, workers
 from ledger._problems import LedgerError, Problem
 from ledger.chain import _json
 from ledger.chain._bodies import Close
-from ledger.chain._catalog import Listed, list_runs
+from ledger.chain._catalog import Listed, list_runs, source_key
 from ledger.chain._store import PathLike
 from ledger.chain._writer import Appender, Draft, draft, transaction
-from ledger.importers._check import as_paths
+from ledger.importers._detect import Inputs
 from ledger.importers._options import ImportOptions
-from ledger.importers._stage import CallDrafts, StagedRun, input_bytes, stage
+from ledger.importers._stage import CallDrafts, StagedRun, stage
 from ledger.recording._ledger import Ledger
 
 _INTERRUPTED = Close("abandoned", "its import was interrupted, and the file was imported again")
@@ -48,13 +48,13 @@ def import_logs(
 ) -> list[ImportedRun]:
     """Sign the runs in `files` into the ledger. If any file is refused, nothing is written."""
     ledger = ledger if isinstance(ledger, Ledger) else Ledger(ledger)
-    paths, options = as_paths(files), options or ImportOptions()
+    options = options or ImportOptions()
+    inputs = Inputs(files, options)
     key = ledger._signing_key()
-    with workers(jobs, input_bytes(paths)) as pool, tempfile.TemporaryFile() as spool:
+    with workers(jobs, inputs.size) as pool, tempfile.TemporaryFile() as spool:
         staged = [
-            (path, run, _ends(path, run, options))
-            for path in paths
-            for run in stage(path, options, False, pool, progress, spool)
+            (run.path, run, _ends(run.path, run, options))
+            for run in stage(inputs, options, False, pool, progress, spool)
         ]
         spooled = spool.tell()
         with transaction(ledger.path, key, pool) as appender:
@@ -84,20 +84,19 @@ def import_logs(
             # Catch up now, while the new records are in memory, so the next import need not.
             with suppress(OSError):
                 list_runs(ledger.path, appender.tip)
+    imported[-1].findings += inputs.skipped
     return imported
 
 
 def _ends(path: Path, run: StagedRun, options: ImportOptions) -> tuple[Draft, Draft]:
     """The records that open and close the run, which is named by its content and how it is read."""
     body = run.body
-    reading = (
-        sorted(options.columns.items()),
-        sorted(options.tags),
-        options.task,
-        body.scorers,
-        sorted(options.reported.items()),
-    )
-    identity = _json.encode((body.source and body.source.sha256, body.model, reading))
+    assert body.source
+    # By content, so that renaming the files changes nothing.
+    content = [source_key(body.source), *(one.sha256 for one in body.source.companions)]
+    reading = (sorted(options.columns.items()), sorted(options.tags), options.task, body.suite)
+    figures = [(one.metric, one.rule) for one in run.close.scores], sorted(options.reported.items())
+    identity = _json.encode((content, body.model, reading, body.scorers, figures))
     body.fingerprint = hashlib.sha256(identity).hexdigest()
     try:
         return draft(body), draft(run.close)
@@ -112,12 +111,12 @@ class _Known:
         self._by_source: dict[str | None, int] = {}
         for seq, run in runs.items():
             if run.state == "finished":
-                self.finished[run.fingerprint] = self._by_source[run.source_sha256] = seq
+                self.finished[run.fingerprint] = self._by_source[run.source] = seq
             elif run.state == "open":
                 self.interrupted.setdefault(run.fingerprint, []).append(seq)
 
     def twins(self, run: StagedRun, path: Path) -> list[Problem]:
-        seq = self._by_source.get(run.body.source.sha256) if run.body.source else None
+        seq = self._by_source.get(source_key(run.body.source)) if run.body.source else None
         if seq is None or run.body.fingerprint in self.interrupted:
             return []
         message = f"Run {seq} came from the same file, read with other options. Both are scored."

@@ -10,10 +10,12 @@ import msgspec
 from ledger._problems import excerpt
 from ledger.chain._bodies import MAX_REPEATS, Claim, Count, Notice, Rule, Run, Scorer
 from ledger.chain._json import storable
-from ledger.importers._inspect_samples import SampleReader, tag_value
-from ledger.importers._log import Log, Raw, UnreadableError, stated_time
+from ledger.importers import _inspect_files
+from ledger.importers._format import Format, Found
+from ledger.importers._inspect_samples import SampleReader
+from ledger.importers._log import Log, Raw, UnreadableError, stated_time, tag_value
 from ledger.importers._options import ImportOptions
-from ledger.importers._source import SourceFile
+from ledger.importers._source import OpenFiles, SourceFile
 from ledger.recording._redact import Redactor
 from ledger.scoring._rule_data import NotRecomputableError
 from ledger.scoring.inspect_ai._metrics import METRICS, label
@@ -107,6 +109,20 @@ class _Header(msgspec.Struct):
     plan: _Plan | None = None
     results: _Results | None = None
     invalidated: bool = False
+
+
+def _read(found: Found, files: OpenFiles, options: ImportOptions) -> Iterator[Log]:
+    source, notices = files[found.path], list[Notice]()
+    if source.is_zip:
+        header, samples = _inspect_files.read_zip(source, notices)
+    else:
+        header, samples = _inspect_files.json_header(source), _inspect_files.json_samples(source)
+    yield read_inspect(source, header, samples, notices, options)
+
+
+FORMAT = Format(
+    "Inspect", lambda found: found.form in ("zip", "inspect"), _read, frozenset({"tags"})
+)
 
 
 def read_inspect(

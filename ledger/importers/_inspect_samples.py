@@ -1,6 +1,5 @@
 """One sample of an Inspect log as a call: prompt, reply, transcript, judge and stored grades."""
 
-import hashlib
 from typing import Annotated, Any
 
 import msgspec
@@ -17,7 +16,7 @@ from ledger.chain._bodies import (
 )
 from ledger.chain._json import storable
 from ledger.importers._inspect_files import Member
-from ledger.importers._log import Raw, Sample
+from ledger.importers._log import Raw, Sample, tag_value
 from ledger.recording._redact import Redactor
 from ledger.scoring._calls import Call, Evidence
 
@@ -105,14 +104,6 @@ class _Sample(msgspec.Struct):
     metadata: dict[str, Any] | None = None
     error: dict[str, Any] | None = None
     model_usage: dict[str, _Usage] = {}
-
-
-def tag_value(value: Any) -> str:
-    """Tags are public even where item text is withheld, so a long one is kept as its hash."""
-    text = str(value)
-    if len(text) <= 100:
-        return text
-    return "sha256:" + hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
 
 
 class _Token(msgspec.Struct):

@@ -2,12 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import IO, Any
 
 from ledger.chain._json import RepeatedKeyError, unique_keys
-from ledger.importers._log import TOO_DEEP, UnreadableError
-from ledger.importers._source import MAX_SAMPLE_BYTES, undecodable
+from ledger.importers._log import TOO_DEEP, Raw, UnreadableError
+from ledger.importers._source import MAX_SAMPLE_BYTES, SourceFile, undecodable
 
 _BLOCK = 2**18
 _BLANK = re.compile(r"[ \t\r\n]*")
@@ -145,3 +145,46 @@ class JsonStream:
     def require_end(self) -> None:
         if self.peek():
             raise self.error("more text follows the end of the JSON document")
+
+
+def json_value(source: SourceFile, without: Sequence[Sequence[str]] = ()) -> Any:
+    """A whole JSON file, less the members at these paths of keys, which may be of any size."""
+
+    def read(stream: JsonStream, paths: list[Sequence[str]]) -> Any:
+        if not paths or stream.peek() != "{":
+            return stream.value()
+        value = {}
+        for key in stream.members():
+            below = [path[1:] for path in paths if path[0] == key]
+            if all(below):
+                value[key] = read(stream, below)
+            else:
+                stream.skip()
+        return value
+
+    with source.text(newline="") as file:
+        value = read(stream := JsonStream(file), list(without))
+        stream.require_end()
+        return value
+
+
+def json_elements(source: SourceFile, path: Sequence[str] = ()) -> Iterator[Raw]:
+    """One by one, the elements of the array at a path of keys; none if there is no such member."""
+
+    def walk(stream: JsonStream, rest: Sequence[str]) -> Iterator[Raw]:
+        if stream.peek() == "n":
+            stream.skip()
+        elif not rest:
+            for number, line in enumerate(stream.elements(), 1):
+                value = stream.value()
+                yield Raw(line, value, stream.last_size, f"line {line}, entry {number}")
+        else:
+            for key in stream.members():
+                if key == rest[0]:
+                    yield from walk(stream, rest[1:])
+                else:
+                    stream.skip()
+
+    with source.text(newline="") as file:
+        yield from walk(stream := JsonStream(file), path)
+        stream.require_end()

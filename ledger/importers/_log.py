@@ -1,5 +1,6 @@
 """What an importer makes of a file: a run's description and a stream of samples."""
 
+import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -28,8 +29,20 @@ class UnreadableError(Exception):
         return LedgerError("unreadable-input", f"{path}{place}: {self.cause}.")
 
 
+class UnrecognisedError(UnreadableError):
+    """The file is whole, but no log of any format known here."""
+
+
 # What converting one sample may raise.
 SAMPLE_ERRORS = (UnreadableError, ValueError, LedgerError, RecursionError)
+
+
+def tag_value(value: Any) -> str:
+    """Tags are public even where item text is withheld, so a long one is kept as its hash."""
+    text = str(value)
+    if len(text) <= 100:
+        return text
+    return "sha256:" + hashlib.sha256(text.encode("utf-8", "surrogatepass")).hexdigest()[:32]
 
 
 def stated_time(value: Any) -> str | None:
@@ -87,3 +100,5 @@ class Log:
     repeats: range | None = None
     # Columns or metadata keys that the user named, and that some sample must therefore have.
     asked_for: Sequence[str] = ()
+    # Called once all samples are read, by an importer that only then knows the rest of the above.
+    finish: Callable[[], None] | None = None

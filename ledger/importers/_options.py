@@ -1,12 +1,13 @@
 """What a user says about a log that the log cannot say itself."""
 
+import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True, kw_only=True)
 class ImportOptions:
-    """How to read logs. `tags` applies to all formats, and the rest to plain tables."""
+    """How to read logs. An option that does not apply to a file's format is refused."""
 
     # Columns, or keys of a sample's metadata, to slice by beside `shape`.
     tags: Sequence[str] = ()
@@ -24,4 +25,10 @@ class ImportOptions:
     model: str | None = None
     # By default, the file's name.
     task: str | None = None
+    # For Kaggle Benchmarks: how task code made the headline, such as "mean(score) * 100".
+    formula: str | None = None
+    # For Kaggle Benchmarks: the only pass over the items that the headline counts, from 1.
+    scored_pass: int | None = None
+    # For Kaggle Benchmarks: the suite by which to score raw replies.
+    suite: str | os.PathLike[str] | None = None
     encoding: str = "utf-8"

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import IO
 
 from ledger._problems import LedgerError, excerpt
-from ledger.chain._bodies import Source
+from ledger.chain._bodies import Companion, Source
 from ledger.importers._log import UnreadableError
 
 MAX_ROW_CHARACTERS = 16 * 2**20
@@ -122,6 +122,51 @@ class SourceFile:
                     yield line
             except UnicodeError as error:
                 raise undecodable(error, number) from None
+
+
+class OpenFiles:
+    """The files that one log is kept in. None may change until it has been read."""
+
+    def __init__(self, encoding: str) -> None:
+        self._encoding = encoding
+        self._open: dict[Path, SourceFile] = {}
+
+    def __getitem__(self, path: Path) -> SourceFile:
+        if path not in self._open:
+            self._open[path] = SourceFile(path, self._encoding)
+        return self._open[path]
+
+    def describe(self, format_name: str, main: Path, *companions: Path) -> Source:
+        source = self[main].describe(format_name)
+        for path in companions:
+            one = self[path].describe(format_name)
+            source.companions.append(Companion(one.name, one.size, one.sha256))
+        return source
+
+    def progress(self) -> tuple[int, int]:
+        total = sum(file.size for file in self._open.values())
+        return min(sum(file.position for file in self._open.values()), total - 1), total
+
+    def require_unchanged(self) -> None:
+        for file in self._open.values():
+            file.require_unchanged()
+
+    def close(self) -> None:
+        for file in self._open.values():
+            file.close()
+
+
+@contextmanager
+def naming(path: Path | None) -> Iterator[None]:
+    """Put a companion file's name into the place of any refusal."""
+    try:
+        yield
+    except UnreadableError as error:
+        if path is None:
+            raise
+        raise UnreadableError(
+            error.cause, f"with {path.name} {error.place or ''}".strip()
+        ) from None
 
 
 def undecodable(error: UnicodeError, lines_read: int) -> UnreadableError:

@@ -6,7 +6,7 @@ Everything that can refuse a file happens here, before the ledger is touched.
 import pickle
 import unicodedata
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -15,14 +15,21 @@ from typing import IO, Any
 import msgspec
 
 from ledger._parallel import Progress, Workers
-from ledger._problems import Problem, count, excerpt
+from ledger._problems import Problem, Severity, count, excerpt
 from ledger.analysis._runs import ScoredRun
 from ledger.chain._bodies import MAX_REPEATS, Close, Notice, Run
 from ledger.chain._writer import Draft, draft
-from ledger.importers._detect import open_log
-from ledger.importers._log import SAMPLE_ERRORS, Log, Raw, Sample, UnreadableError
+from ledger.importers._detect import Inputs
+from ledger.importers._log import (
+    SAMPLE_ERRORS,
+    Log,
+    Raw,
+    Sample,
+    UnreadableError,
+    UnrecognisedError,
+)
 from ledger.importers._options import ImportOptions
-from ledger.importers._source import SourceFile
+from ledger.importers._source import OpenFiles
 from ledger.recording._rules import Planner
 from ledger.scoring._calls import Attempt, Rules, attempt_of, bodies_of, faults_of
 from ledger.scoring._scores import closing_record, score_run
@@ -61,50 +68,72 @@ class _Part:
     drafts: bytes = b""
 
 
-def input_bytes(paths: Sequence[Path]) -> int:
-    # Compressed logs hold several times their size.
-    sizes = ((path.stat().st_size, path.suffix.lower()) for path in paths if path.is_file())
-    return sum(size * (5 if suffix in (".gz", ".eval") else 1) for size, suffix in sizes)
-
-
 def stage(
-    path: Path,
+    inputs: Inputs,
     options: ImportOptions,
     accept_grades: bool,
     pool: Workers,
     progress: Progress,
     spool: IO[bytes] | None,
 ) -> list[StagedRun]:
-    """One staged run for each model in the file. Raises LedgerError naming the place and cause."""
-    try:
-        with closing(SourceFile(path, options.encoding)) as source:
-            log = open_log(source, options)
-            runs = {log.run.model: _Collector(log)} if log.repeats else {}
-            jobs = (
-                (log.run, log.convert, batch, spool is not None) for batch in _batches(log.samples)
-            )
-            for parts in pool.map(_convert_batch, jobs):
-                for model, part in parts.items():
-                    if model not in runs:
-                        runs[model] = _Collector(log)
-                    runs[model].add(part, spool)
-                progress(f"Reading {path.name}", min(source.position, source.size - 1), source.size)
-            source.require_unchanged()
-            progress(f"Reading {path.name}", source.size, source.size)
-        for name in log.asked_for:
-            if not any(name in collector.found for collector in runs.values()):
-                raise UnreadableError(f"no row or sample has {excerpt(name)}")
-        if options.reported and len(runs) > 1:
-            raise UnreadableError("it holds several models, and --reported is the figure of one")
-        log.run.notices += _near_twins("model", list(runs))
-        return [
-            collector.finish(
-                model, f"{path}#{model}" if len(runs) > 1 else str(path), path, accept_grades
-            )
-            for model, collector in runs.items()
-        ]
-    except UnreadableError as error:
-        raise error.in_file(path) from None
+    """Every run of every log. Raises LedgerError naming the file, the place and the cause."""
+    staged: list[StagedRun] = []
+    for found, reader, named in inputs.logs:
+        try:
+            with closing(OpenFiles(options.encoding)) as files:
+
+                def report(path: Path = found.path) -> None:
+                    progress(f"Reading {path.name}", *files.progress())
+
+                for log in reader.read(found, files, options):
+                    runs = _collect(log, pool, report, spool)
+                    staged += _finish(log, runs, found.path, options, accept_grades)
+                files.require_unchanged()
+                progress(f"Reading {found.path.name}", *[files.progress()[1]] * 2)
+        except UnreadableError as error:
+            if named or not isinstance(error, UnrecognisedError):
+                raise error.in_file(found.path) from None
+            inputs.skip(found.path, error)
+    inputs.require_any(bool(staged))
+    return staged
+
+
+def _collect(
+    log: Log, pool: Workers, report: Callable[[], None], spool: IO[bytes] | None
+) -> dict[str, "_Collector"]:
+    """By model. A harness's run is there even if it has no samples."""
+    runs = {log.run.model: _Collector(log)} if log.repeats or log.claims else {}
+    jobs = ((log.run, log.convert, batch, spool is not None) for batch in _batches(log.samples))
+    for parts in pool.map(_convert_batch, jobs):
+        for model, part in parts.items():
+            if model not in runs:
+                runs[model] = _Collector(log)
+            runs[model].add(part, spool)
+        report()
+    if log.finish:
+        log.finish()
+    return {model: one for model, one in runs.items() if one.has_samples} or runs
+
+
+def _finish(
+    log: Log, runs: dict[str, "_Collector"], path: Path, options: ImportOptions, accept_grades: bool
+) -> list[StagedRun]:
+    for name in log.asked_for:
+        if not any(name in collector.found for collector in runs.values()):
+            raise UnreadableError(f"no row or sample has {excerpt(name)}")
+    if options.reported and len(runs) > 1:
+        raise UnreadableError("it holds several models, and --reported is the figure of one")
+    log.run.notices += _near_twins("model", list(runs))
+    part = log.run.source.part if log.run.source else None
+    return [
+        collector.finish(
+            model,
+            "#".join(filter(None, [str(path), part, model if len(runs) > 1 else None])),
+            path,
+            accept_grades,
+        )
+        for model, collector in runs.items()
+    ]
 
 
 def _batches(samples: Iterator[Raw]) -> Iterator[list[Raw]]:
@@ -156,11 +185,15 @@ class _Collector:
         self._first: dict[str, Attempt] = {}
         self._later: dict[str, dict[int, Attempt]] = {}
         self._numeric_ids: set[str] = set()
-        self._notices: Counter[tuple[str, str]] = Counter()
-        self._first_noticed: dict[tuple[str, str], str] = {}
+        self._notices: Counter[tuple[str, str, Severity]] = Counter()
+        self._first_noticed: dict[tuple[str, str, Severity], str] = {}
         self._spooled: list[tuple[int, int]] = []
         self.found: set[str] = set()
         self.tags: dict[tuple[tuple[str, str], ...], dict[str, str]] = {}
+
+    @property
+    def has_samples(self) -> bool:
+        return bool(self._first)
 
     def add(self, part: _Part, spool: IO[bytes] | None) -> None:
         for attempt, name, numeric_id in part.attempts:
@@ -174,8 +207,8 @@ class _Collector:
         for problem in part.problems:
             self._findings.add(problem)
         for notice, place in part.notices:
-            self._notices[notice.code, notice.message] += 1
-            self._first_noticed.setdefault((notice.code, notice.message), place)
+            self._notices[kind := (notice.code, notice.message, notice.severity)] += 1
+            self._first_noticed.setdefault(kind, place)
         if spool:
             self._spooled.append((spool.tell(), len(part.drafts)))
             spool.write(part.drafts)
@@ -221,9 +254,12 @@ class _Collector:
     def finish(self, model: str, label: str, path: Path, accept_grades: bool) -> StagedRun:
         planner = self._plan()
         notices = list(self._log.run.notices)
-        for (code, message), number in self._notices.items():
+        for kind, number in self._notices.items():
+            code, message, severity = kind
             others = f" and {count(number - 1, 'other')}" if number > 1 else ""
-            notices.append(Notice(code, f"{self._first_noticed[code, message]}{others}: {message}"))
+            notices.append(
+                Notice(code, f"{self._first_noticed[kind]}{others}: {message}", severity)
+            )
         for name in sorted({name for tags in self.tags.values() for name in tags}):
             notices += _near_twins(
                 name, [tags[name] for tags in self.tags.values() if name in tags]

@@ -4,18 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import chain
-from typing import Any, Literal
+from typing import Any
 
 from ledger._problems import LedgerError, excerpt
 from ledger.chain._bodies import Claim, Grade, Notice, Prompt, Response, Rule, Run, Scorer
 from ledger.chain._json import storable
 from ledger.importers import _table_cells as cells
 from ledger.importers import _table_files
+from ledger.importers._format import Format, Found
 from ledger.importers._json_stream import loads
 from ledger.importers._log import Log, Raw, Sample, UnreadableError
 from ledger.importers._options import ImportOptions
-from ledger.importers._source import SourceFile
+from ledger.importers._source import OpenFiles
 from ledger.importers._table_columns import Columns, Layout
+from ledger.importers._table_files import Header
 from ledger.recording._redact import Redactor
 from ledger.recording._rules import own_scorer
 from ledger.scoring._calls import Call, Evidence
@@ -45,36 +47,62 @@ _NUMBERS = (
     ("seconds", cells.amount),
 )
 
-Form = Literal["csv", "jsonl", "json"]
+
+def _read(found: Found, files: OpenFiles, options: ImportOptions) -> Iterator[Log]:
+    source, notices = files[found.path], list[Notice]()
+    header = None
+    if found.form == "csv":
+        header, rows = _table_files.delimited_rows(source, Columns(options).required, notices)
+    else:
+        rows = (_table_files.json_lines if found.form == "jsonl" else _table_files.json_array)(
+            source
+        )
+    run = Run("", source.stem, [], 0, source=source.describe(found.form), notices=notices)
+    yield table_log(run, header, rows, options)
 
 
-def read_table(source: SourceFile, form: Form, options: ImportOptions) -> Log:
+FORMAT = Format(
+    "plain table",
+    lambda found: found.form in ("csv", "jsonl", "json"),
+    _read,
+    frozenset(
+        {"tags", "columns", "grades", "abstain", "reported", "parser", "matcher", "model", "task"}
+    ),
+)
+
+
+def table_log(run: Run, header: Header | None, rows: Iterator[Raw], options: ImportOptions) -> Log:
+    """Fills in `run`. Without a header, each row is an object or its JSON text."""
     columns = Columns(options)
     meanings = _meanings(options)
     scorer = own_scorer(options.parser, options.matcher, options.abstain)
     if meanings:
         scorer = Scorer(_GRADE_SCORER, Rule("grade", 1, {"meanings": meanings}))
-    run = Run(_public(options.model or UNKNOWN_MODEL), options.task or source.stem, [scorer], 0)
+    run.model, run.task = _public(options.model or UNKNOWN_MODEL), options.task or run.task
+    run.scorers = [scorer]
     claims = [_published(scorer.name, *figure) for figure in options.reported.items()]
-    run.source = source.describe(form)
-    if form == "csv":
-        header, rows = _table_files.delimited_rows(source, columns.required, run.notices)
-        names = header.names
-        columns.require([*columns.required, *columns.asked_for], names, f"line {header.line}")
-    else:
-        rows = (_table_files.json_lines if form == "jsonl" else _table_files.json_array)(source)
+    if header:
+        columns.require(
+            [*columns.required, *columns.asked_for], header.names, f"line {header.line}"
+        )
     first = next(rows, None)
     if first is None:
         raise UnreadableError("it has no rows")
     try:
-        if form != "csv":
-            names = list(_object(first.data))
+        names = header.names if header else list(_object(first.data))
         layout = columns.layout(names)
+        columns.require(_needed(columns, layout), names, None)
     except UnreadableError as error:
-        raise UnreadableError(error.cause, None if form == "csv" else first.place) from None
+        raise type(error)(error.cause, None if header else first.place) from None
     run.row_ids = "id" not in layout.fields
-    convert = _RowReader(columns, layout, form == "csv", meanings, options.model and run.model)
+    convert = _RowReader(columns, layout, bool(header), meanings, options.model and run.model)
     return Log(run, _numbered(chain([first], rows)), convert, claims, asked_for=columns.asked_for)
+
+
+def _needed(columns: Columns, layout: Layout) -> list[str]:
+    prompt, _, expected = columns.required
+    # A failed call often has no response key at all.
+    return [prompt, expected] if "error" in layout.fields else columns.required
 
 
 def _published(scorer: str, metric: str, written: str) -> Claim:
@@ -168,12 +196,7 @@ class _RowReader:
         names = tuple(row)
         if (layout := self._layouts.get(names)) is None:
             layout = self._columns.layout(names)
-            prompt, response, expected = self._columns.required
-            # A failed call often has no response key at all.
-            needed = (
-                [prompt, expected] if "error" in layout.fields else [prompt, response, expected]
-            )
-            self._columns.require(needed, names, None)
+            self._columns.require(_needed(self._columns, layout), names, None)
             if ("id" in layout.fields) != ("id" in self._first.fields):
                 raise ValueError("some rows have an id and others have none")
             if len(self._layouts) < 1000:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ledger._problems import LedgerError, excerpt
-from ledger.importers._log import UnreadableError
+from ledger.importers._log import UnreadableError, UnrecognisedError
 from ledger.importers._options import ImportOptions
 
 REQUIRED = ("prompt", "response", "expected")
@@ -78,7 +78,7 @@ class Columns:
             ours = next((name for name, source in self._sources.items() if source == absent[0]), "")
             hint = f" To use another, add --column {ours}=NAME" if ours else ""
             cause = f"there is no column {' or '.join(map(excerpt, absent))}. Found: {found}.{hint}"
-            raise UnreadableError(cause.removesuffix("."), place)
+            raise UnrecognisedError(cause.removesuffix("."), place)
 
     def layout(self, names: Sequence[str]) -> Layout:
         positions: dict[str, list[int]] = {}

@@ -15,6 +15,7 @@ from ledger.recording._ledger import Ledger
 from ledger.recording._redact import Redactor, secrets_in_environment
 from ledger.recording._rules import own_scorer
 from ledger.scoring._scores import closing_record
+from ledger.scoring._verdicts import by_harness
 
 ERROR_RULES = ("left-out", "wrong", "abstained")
 
@@ -40,11 +41,11 @@ class RuleChanges:
     def applied_to(self, run: Run) -> Scorer:
         old = run.scorers[0]
         changes: dict[str, Any] = {} if self.errors is None else {"errors": self.errors}
-        harness = old.matcher.name.startswith("inspect.")
+        harness = by_harness(old)
         if harness or (self.parser, self.matcher, self.abstain) != (None,) * 3:
             if old.parser is None:
                 old = msgspec.structs.replace(self._chosen(), errors=old.errors)
-                # In an Inspect log, a list of targets means any one of them.
+                # In a harness's log, a list of targets means any one of them.
                 old.matcher.args = {"any_of": True} if harness else {}
             assert old.parser
             rules = self._changed(ShapeRules(old.parser, old.matcher))

@@ -39,7 +39,7 @@ class RunReader:
         self._open: dict[int, Tally] = {}
         self._closed: dict[int, int] = {}
         self._scored: dict[int, ScoredRun] = {}
-        self._imports: Counter[tuple[str, str]] = Counter()
+        self._imports: Counter[tuple[str, str | None, str]] = Counter()
         self._prompts, self._responses = array("q"), array("q")
         self._segments: list[int] = []
 
@@ -135,7 +135,9 @@ class RunReader:
         if close_seq is not None:
             self._closed[seq] = close_seq
         if tally.run.source and close and close.status == "finished":
-            self._imports[origin := (tally.run.source.sha256, tally.run.model)] += 1
+            self._imports[
+                origin := (tally.run.source.sha256, tally.run.source.part, tally.run.model)
+            ] += 1
             if self._imports[origin] > 1:
                 message = "An earlier run holds the same responses, imported with other options."
                 tally.report("imported-twice", "warning", message)

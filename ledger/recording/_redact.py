@@ -143,6 +143,7 @@ class Redactor:
         prompt.extra = self.data(prompt.extra, "extra")
         prompt.input = self.content(prompt.input, "input")
         prompt.expected = self.content(prompt.expected, "expected")
+        prompt.choices = self.content(prompt.choices, "choices")
         prompt.redacted = self.take_places()
 
     def response(self, response: Response) -> None:
@@ -150,6 +151,7 @@ class Redactor:
         text, response.text = response.text, self.content(response.text, "text")
         if response.text != text:
             response.logprobs = []  # the tokens spell it out again
+        response.outputs = self.content(response.outputs, "outputs")
         response.stated_answers = self.content(response.stated_answers, "stated_answers")
         response.extra = self.data(response.extra, "extra")
         response.redacted = self.take_places()

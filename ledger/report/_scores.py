@@ -2,13 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import islice
 
 from ledger._problems import Problem, count
 from ledger.analysis._overview import ScoreReport
 from ledger.analysis._words import RATE_NAMES
 from ledger.report._numbers import bounds_note, rate_cell
 from ledger.report._overview import overview_lines
-from ledger.report._text import closing_lines, problem_lines, safe, shorten, table, wrap
+from ledger.report._text import aligned, closing_lines, problem_lines, safe, shorten, table, wrap
 from ledger.scoring._rates import RATES
 from ledger.scoring._results import RunSummary, Score
 
@@ -58,6 +59,8 @@ def _run_lines(run: RunSummary, scores: list[Score]) -> list[str]:
     if others := [score for score in scores if score.metric not in RATES]:
         lines += ["", *_figures_table(others)]
     notes = [line for score in scores[: 3 * _MAX_SLICES] for line in _notes(score)]
+    if run.not_compared:
+        notes += wrap(f"Also in the log, and not compared: {', '.join(run.not_compared)}.", "  ")
     return lines + (["", *notes] if notes else [])
 
 
@@ -98,22 +101,33 @@ def _number(value: float | None) -> str:
 
 
 def _figures_table(scores: list[Score]) -> list[str]:
-    rows = [["", "reported", "recomputed", "n", "95% interval", "from", ""]]
+    """Figures of slices, and long names, stand under a heading with what their names share."""
+    headed = any(score.slice or len(score.metric) > 30 for score in scores)
+    sections: dict[str, list[list[str]]] = defaultdict(list)
     for score in scores:
-        computed = score.n is not None
-        interval = "" if score.low is None else f"[{score.low:.3f}, {score.high:.3f}]"
-        rows.append(
-            [
-                shorten(score.metric, 36),
-                _number(score.reported),
-                "not measured" if computed and score.value is None else _number(score.value),
-                f"{score.n:,}" if computed else "",
-                interval,
-                score.basis if score.n else "",
-                score.status if score.status in ("match", "unreported") else score.status.upper(),
-            ]
-        )
-    return table(rows)
+        shared, _, own = score.metric.partition("/") if headed else ("", "", score.metric)
+        heading = " on ".join(filter(None, [shared if own else "", score.slice]))
+        sections[heading].append([shorten(own or shared, 36), *_figure_cells(score)])
+    header = ["", "reported", "recomputed", "n", "95% interval", "from", ""]
+    rows = [header, *(row for own in sections.values() for row in own)]
+    aligned_rows = iter(aligned(rows, "    " if headed else "  "))
+    lines = [next(aligned_rows)]
+    for heading, own_rows in sections.items():
+        lines += wrap(heading, "  ") if heading else []
+        lines += islice(aligned_rows, len(own_rows))
+    return lines
+
+
+def _figure_cells(score: Score) -> list[str]:
+    computed = score.n is not None
+    return [
+        _number(score.reported),
+        "not measured" if computed and score.value is None else _number(score.value),
+        f"{score.n:,}" if computed else "",
+        "" if score.low is None else f"[{score.low:.3f}, {score.high:.3f}]",
+        score.basis if score.n else "",
+        score.status if score.status in ("match", "unreported") else score.status.upper(),
+    ]
 
 
 def _notes(score: Score) -> list[str]:

@@ -190,7 +190,7 @@ def _run_to_collect(book: Ledger, name: str | int | None) -> OpenRun:
         own = [
             seq
             for seq, run in listed.items()
-            if run.fingerprint and not run.source_sha256 and run.state != "abandoned"
+            if run.fingerprint and not run.source and run.state != "abandoned"
         ]
         wanted = [
             seq

@@ -18,13 +18,13 @@ from ledger.chain._bodies import MAX_REPEATS, Close, EndpointRef, Prompt, Run, S
 from ledger.chain._catalog import list_runs
 from ledger.chain._store import PathLike
 from ledger.chain._writer import Appender, draft, transaction
+from ledger.importers.suites._suite import load_suite
 from ledger.recording._ledger import Ledger
 from ledger.recording._open_run import OpenRun
 from ledger.recording._redact import Redactor, secrets_in_environment
 from ledger.recording._rules import Planner
 from ledger.running._endpoint import Endpoint, Model, Request, without_rejected
 from ledger.running._function import FunctionEndpoint
-from ledger.running._suite import load_suite
 from ledger.running._suite_check import report_on
 from ledger.scoring._text import is_answerable
 

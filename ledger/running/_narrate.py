@@ -93,8 +93,10 @@ def _draft(model: Model, boxes: list[str]) -> tuple[str | None, list[str]]:
     response = _ask(model, boxes)
     if response.error is not None:
         return None, [response.error]
-    draft = without_reasoning(response.text or "").strip()
-    cut = ["it was cut short by a length cap"] if is_cut(response) else []
+    # Small models go on to restate every box, one on each line.
+    first, _, rest = without_reasoning(response.text or "").strip().partition("\n")
+    draft = first.strip()
+    cut = ["it was cut short by a length cap"] if is_cut(response) and not rest else []
     return draft, cut + check_sentence(draft, boxes).reasons
 
 

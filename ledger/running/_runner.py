@@ -15,12 +15,12 @@ from ledger.analysis._resources import Price
 from ledger.chain._bodies import JudgePrompt, JudgeResponse, Response
 from ledger.chain._json import encode
 from ledger.chain._writer import Appender, draft
+from ledger.importers.suites._suite import fill
 from ledger.recording._open_run import OpenRun
 from ledger.recording._redact import Redactor
 from ledger.running._endpoint import Endpoint, Reply, Request, failed, without_rejected
 from ledger.running._job import Job, unusable
 from ledger.running._status import Key, Status
-from ledger.running._suite import fill
 from ledger.scoring._assemble import Pending
 
 _MAX_TRIES = 6

@@ -8,8 +8,8 @@ from typing import Any
 from ledger._problems import Problem, Report, Severity, excerpt
 from ledger.chain._json import encode_sorted
 from ledger.chain._store import PathLike
-from ledger.running._suite import HIDDEN, SLOT, Suite, load_suite
-from ledger.running._suite_file import SuiteItem
+from ledger.importers.suites._suite import HIDDEN, SLOT, Suite, load_suite
+from ledger.importers.suites._suite_file import SuiteItem
 from ledger.scoring._matchers import as_text
 from ledger.scoring._tally import Findings
 from ledger.scoring._text import is_answerable, normalise

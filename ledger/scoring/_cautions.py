@@ -9,8 +9,8 @@ from ledger.scoring._tally import Tally
 
 _NOTES = {
     "conflicting-answers": "stated more than one answer; the last was taken",
-    "unreadable-replies": "held no answer in the scorer's form, and Inspect counts them as wrong",
-    "defaulted-grades": "got no readable grade from the judge, and Inspect counted them as wrong",
+    "unreadable-replies": "held no answer in the scorer's form, which counts as wrong",
+    "defaulted-grades": "got no stated grade from the judge, and the harness filled one in",
     "unreadable-values": "had a grade that is no number, and Inspect counts it as 0",
     "grade-in-reply": "held grade text of their own, which the judge may only have quoted",
     "errors-counted": "ended in an error, which this run's rules count as the model's own outcome",
@@ -31,6 +31,13 @@ def caution_about_scorer(
 ) -> None:
     about = f"Scorer {name}: " if len(tally.run.scorers) > 1 else ""
     total = count(tally.recorded, "reply", "replies")
+    if uncalled := notes["no-model-call"]:
+        first = first_noted["no-model-call"]
+        message = (
+            f"{uncalled:,} of {count(tally.recorded, 'sample')} passed without any request to the "
+            f"model (first: {excerpt(first.item, 40)})."
+        )
+        tally.report_once("no-model-call", "warning", message)
     for note, text in _NOTES.items():
         if notes[note]:
             first = first_noted[note]
@@ -48,7 +55,7 @@ def caution_about_scorer(
         )
         advice = "Declare each phrase with --abstain when checking or importing."
         tally.report("undeclared-abstentions", "warning", message, first.response, advice)
-    if outcomes["ungraded"]:
+    if outcomes["ungraded"] > notes["defaulted-grades"] * harness:
         message = f"{about}{outcomes['ungraded']:,} of {total} got no readable grade"
         left_out = (
             "" if harness and notes["defaulted-grades"] else ", and are left out of the scores"
@@ -58,14 +65,14 @@ def caution_about_scorer(
 
 def caution_about_run(tally: Tally) -> None:
     for notice in tally.run.notices:
-        tally.report(notice.code, "warning", notice.message)
+        tally.report(notice.code, notice.severity, notice.message)
     left_out = all(scorer.errors == "left-out" for scorer in tally.run.scorers)
     if left_out and (errors := sum(attempt.failed for attempt in tally.attempts())):
         attempts = count(tally.recorded, "attempt")
         message = f"{errors:,} of {attempts} ended in an error; unless graded, they are left out."
         tally.report("errors-left-out", "warning", message)
-    by_harness = any(scorer.parser is None for scorer in tally.run.scorers)
-    if by_harness and (cut := sum(attempt.cut for attempt in tally.attempts())):
+    graded_outside = any(scorer.parser is None for scorer in tally.run.scorers)
+    if graded_outside and (cut := sum(attempt.cut for attempt in tally.attempts())):
         replies = count(tally.recorded, "reply", "replies")
         message = f"{cut:,} of {replies} ended at a length cap, and were graded like any other."
         tally.report("cut-replies", "warning", message)

@@ -23,6 +23,8 @@ from ledger.scoring._parsers import PARSERS, Found, parse
 from ledger.scoring._rule_data import NotRecomputableError, read_arguments
 from ledger.scoring._text import is_answerable, is_blank, normalise
 from ledger.scoring._verdicts import Derived, Deriver, Result, reply_of
+from ledger.scoring.harnesses._matcher import HarnessRules
+from ledger.scoring.harnesses._rules import MATCHERS as HARNESS_MATCHERS
 from ledger.scoring.inspect_ai import _scorers as inspect_scorers
 from ledger.scoring.inspect_ai._rules import InspectRules
 
@@ -91,6 +93,8 @@ def _default_deriver(scorer: Scorer) -> Deriver:
         return _stated_grades(scorer.name, read_arguments(scorer.matcher, GradeArgs))
     if matcher in inspect_scorers.SCORERS:
         return InspectRules(scorer.name, inspect_scorers.read_args(scorer.matcher))
+    if kind := HARNESS_MATCHERS.get(matcher):
+        return HarnessRules(scorer.name, read_arguments(scorer.matcher, kind))
     raise _unknown(scorer.matcher)
 
 

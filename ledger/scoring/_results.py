@@ -57,3 +57,5 @@ class RunSummary(msgspec.Struct, kw_only=True):
     # A correction is a run of its own, over the responses of the one that it `corrects`.
     corrects: str | None = None
     superseded_by: str | None = None
+    # What else its log states, that was not compared with anything.
+    not_compared: list[str] = []

@@ -29,11 +29,12 @@ _LONGEST_FOR_TIMER = 50_000
 _HELPER = """
 import faulthandler, marshal, re, sys
 while True:
-    pattern, flags, text, seconds = marshal.load(sys.stdin.buffer)
+    pattern, flags, method, arguments, seconds = marshal.load(sys.stdin.buffer)
     faulthandler.dump_traceback_later(seconds, exit=True)
-    found = re.search(pattern, text, flags)
+    found = getattr(re.compile(pattern, flags), method)(*arguments)
     faulthandler.cancel_dump_traceback_later()
-    marshal.dump(found and (found[0], *found.groups()), sys.stdout.buffer)
+    found = (found[0], *found.groups()) if isinstance(found, re.Match) else found
+    marshal.dump(found, sys.stdout.buffer)
     sys.stdout.buffer.flush()
 """
 _timeouts: dict[str, int] = {}
@@ -60,7 +61,22 @@ def read_arguments(rule: Rule, kind: type[T]) -> T:
 
 def search(pattern: str, text: str, ignore_case: bool = False) -> Groups | None:
     """What `re.search` finds, unless that takes too long."""
-    compiled = _compile(pattern, ignore_case)
+    found: Groups | None = _run(_compile(pattern, ignore_case), "search", text)
+    return found
+
+
+def find_all(pattern: str, text: str) -> list[Any]:
+    """What `re.findall` finds, unless that takes too long."""
+    return list(_run(_compile(pattern, False), "findall", text))
+
+
+def without(pattern: str, text: str) -> str:
+    """`text` with each match removed, unless that takes too long."""
+    return str(_run(_compile(pattern, False), "sub", "", text))
+
+
+def _run(compiled: re.Pattern[str], method: str, *arguments: str) -> Any:
+    pattern, text = compiled.pattern, arguments[-1]
     # Without this, a slow pattern would cost the limit once for every reply.
     if _timeouts.get(pattern, 0) < _MAX_TIMEOUTS:
         has_timer = (
@@ -68,7 +84,7 @@ def search(pattern: str, text: str, ignore_case: bool = False) -> Groups | None:
         )
         limited = _under_timer if has_timer and len(text) <= _LONGEST_FOR_TIMER else _in_helper
         try:
-            return limited(compiled, text)
+            return limited(compiled, method, arguments)
         except (TimeoutError, MemoryError):
             _timeouts[pattern] = _timeouts.get(pattern, 0) + 1
     raise PatternTimeoutError(f"the pattern {excerpt(pattern)} ran out of time")
@@ -89,19 +105,19 @@ def _time_is_up(*_: object) -> NoReturn:
     raise TimeoutError
 
 
-def _under_timer(compiled: re.Pattern[str], text: str) -> Groups | None:
+def _under_timer(compiled: re.Pattern[str], method: str, arguments: tuple[str, ...]) -> Any:
     # This timer counts processor time, so a busy machine changes nothing.
     before = signal.signal(signal.SIGVTALRM, _time_is_up)
     signal.setitimer(signal.ITIMER_VIRTUAL, _SECONDS)
     try:
-        found = compiled.search(text)
+        found = getattr(compiled, method)(*arguments)
     finally:
         signal.setitimer(signal.ITIMER_VIRTUAL, 0)
         signal.signal(signal.SIGVTALRM, before)
-    return (found[0], *found.groups()) if found else None
+    return (found[0], *found.groups()) if isinstance(found, re.Match) else found
 
 
-def _in_helper(compiled: re.Pattern[str], text: str) -> Groups | None:
+def _in_helper(compiled: re.Pattern[str], method: str, arguments: tuple[str, ...]) -> Any:
     from subprocess import DEVNULL, PIPE, Popen
 
     helper: Any = getattr(_helpers, "process", None)
@@ -110,9 +126,9 @@ def _in_helper(compiled: re.Pattern[str], text: str) -> Groups | None:
         command = [sys.executable, "-I", "-S", "-c", _HELPER]
         helper = _helpers.process = Popen(command, stdin=PIPE, stdout=PIPE, stderr=DEVNULL)
     try:
-        marshal.dump((compiled.pattern, compiled.flags, text, _SECONDS), helper.stdin)
+        marshal.dump((compiled.pattern, compiled.flags, method, arguments, _SECONDS), helper.stdin)
         helper.stdin.flush()
-        found: Groups | None = marshal.load(helper.stdout)
+        found = marshal.load(helper.stdout)
     except (EOFError, OSError):
         with suppress(OSError):
             helper.communicate()

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 from ledger._problems import count, excerpt
@@ -22,6 +23,11 @@ from ledger.scoring._results import Counts, RunSummary, Score
 from ledger.scoring._rule_data import NotRecomputableError
 from ledger.scoring._statistics import wilson
 from ledger.scoring._tally import Tally
+from ledger.scoring._verdicts import by_harness
+from ledger.scoring.harnesses._figures import Mean
+from ledger.scoring.harnesses._rules import FIGURES, STORED
+from ledger.scoring.harnesses._rules import claim as harness_claim
+from ledger.scoring.harnesses._scores import HarnessScores
 from ledger.scoring.inspect_ai import _metrics
 from ledger.scoring.inspect_ai._scorers import as_number
 
@@ -45,7 +51,7 @@ def closing_record(
             Claim(metric, scorer.name, Rule(metric, 1), measure(rate, profile).value, name)
             for name, profile in list(sliced.items())[:_MAX_CLAIMED_SLICES]
             for metric, rate in RATES.items()
-            if (metric, name) not in claimed and not scorer.matcher.name.startswith("inspect.")
+            if (metric, name) not in claimed and not by_harness(scorer)
         ]
     return Close("finished", counts=counts, scores=[*claims, *rates], seconds=seconds)
 
@@ -89,6 +95,7 @@ def score_run(
         input_tokens=tally.input_tokens,
         output_tokens=tally.output_tokens,
         counts=counts,
+        not_compared=run.source.not_compared if run.source else [],
     )
     return summary, scores
 
@@ -159,7 +166,7 @@ class _ScorerScores:
     def __init__(self, tally: Tally, index: int, complete: bool, close_seq: int | None) -> None:
         self.tally, self.index, self.complete, self.close_seq = tally, index, complete, close_seq
         self.scorer = tally.run.scorers[index]
-        self.harness = self.scorer.matcher.name.startswith("inspect.")
+        self.harness = by_harness(self.scorer)
         self.sliced = profiles(tally.items(), index)
         self.notes: Counter[str] = Counter()
         self.first_noted: dict[str, Any] = {}
@@ -168,8 +175,8 @@ class _ScorerScores:
                 self.notes[note] += 1
                 self.first_noted.setdefault(note, attempt)
         self.blocked = [note for note in self.notes if note.startswith(NOT_RECOMPUTABLE)]
-        stored_only = self.scorer.matcher.name in ("grade", "inspect.stored")
-        self.from_grades = stored_only or bool(self.notes["stored-grades"] or self.blocked)
+        self.stored_only = self.scorer.matcher.name in ("grade", "inspect.stored", STORED[0])
+        self.from_grades = self.stored_only or bool(self.notes["stored-grades"] or self.blocked)
 
     def scores(self, close: Close | None, accept_grades: bool) -> list[Score]:
         name = self.scorer.name
@@ -193,7 +200,10 @@ class _ScorerScores:
     def _unclaimed(self, claims: list[Claim]) -> Iterator[Claim]:
         name = self.scorer.name
         if self.harness and all(claim.rule.args.get("group") for claim in claims):
-            yield Claim(f"{name}/mean", name, Rule("inspect.mean", 1), None)
+            if self.scorer.matcher.name.startswith("inspect."):
+                yield Claim(f"{name}/mean", name, Rule("inspect.mean", 1), None)
+            else:
+                yield harness_claim(name, Mean(), None)
         elif not self.harness:
             claimed = {(claim.metric, claim.slice) for claim in claims}
             for slice_name in self.sliced:
@@ -205,7 +215,7 @@ class _ScorerScores:
         score = _blank_score(self.tally, claim)
         score.basis = "grades" if self.from_grades else "responses"
         rule = claim.rule
-        doubt, tolerance = None, _TOLERANCE
+        doubt, tolerance, complete = None, _TOLERANCE, self.complete
         try:
             if (rule.version, rule.name) == (1, claim.metric) and rule.name in OWN_METRICS:
                 tolerance = _tolerance(rule)
@@ -216,6 +226,16 @@ class _ScorerScores:
                 and _metrics.is_named_fairly(claim)
             ):
                 doubt = self._fill_harness_metric(score, rule)
+            elif self.harness and (rule.name, rule.version) in FIGURES:
+                filled = self._figures.fill(score, claim)
+                doubt, tolerance = filled.doubt, filled.tolerance or tolerance
+                score.basis = "grades" if self.stored_only or self.blocked else score.basis
+                # One whole subtask can be confirmed while others are cut short.
+                whole_part = filled.complete and claim.slice
+                complete = bool(whole_part) or (complete and filled.complete is not False)
+                if self.complete and not complete:
+                    message = f"The log does not hold the samples that {_name(score)} rests on."
+                    self.tally.report("missing-samples", "unchecked", message)
             else:
                 raise NotRecomputableError(f"{excerpt(rule.name)} is not a metric known here")
         except NotRecomputableError as error:
@@ -225,10 +245,11 @@ class _ScorerScores:
             score.low, score.high = wilson(score.k, score.n)
         if self.blocked:
             score.status = "not-recomputable"
-        elif not self.complete:
+        elif not complete:
             score.status = "incomplete"
         elif (
             not doubt
+            and rule.name.startswith("inspect.")
             and not rule.args.get("group")
             and (score.n or 0) < (rule.args.get("samples") or 0)
         ):
@@ -239,6 +260,10 @@ class _ScorerScores:
         elif claimed:
             self._compare(score, restored(claim.value), doubt, tolerance)
         return score
+
+    @cached_property
+    def _figures(self) -> HarnessScores:
+        return HarnessScores(self.tally, self.index)
 
     def _fill_rate(self, score: Score, profile: Profile) -> None:
         if score.metric == F_SCORE:
@@ -292,11 +317,17 @@ class _ScorerScores:
             agrees = agrees or self._is_rounded_percentage(score, value, reported)
         if agrees:
             score.status = "match"
+            if reported == 0 and "stderr" in score.metric.rpartition("/")[2]:
+                message = (
+                    f"{_name(score)} is 0: its samples do not vary, which does not make the score "
+                    "certain. Read the score's interval instead."
+                )
+                self.tally.report("zero-stderr", "warning", message, self.close_seq)
         elif doubt:
             _give_up(self.tally, score, doubt, self.close_seq)
         else:
             score.status = "mismatch"
-            source = "stored grades give" if self.from_grades else "responses give"
+            source = "stored grades give" if score.basis == "grades" else "responses give"
             found = "nothing" if value is None else repr(value)
             message = f"{_name(score)} is reported as {excerpt(claimed)}, but the {source} {found}."
             self.tally.report("score-mismatch", "error", message, self.close_seq)
@@ -326,7 +357,7 @@ class _ScorerScores:
         share = f"{self.notes['stored-grades']:,} of {count(self.tally.recorded, 'verdict')}"
         if self.notes["undecided"]:
             why = "the log does not hold enough to derive them"
-        elif self.scorer.matcher.name in ("grade", "inspect.stored"):
+        elif self.stored_only:
             why = "adding them up is all that was done"
         else:
             why = "they were edited after scoring"

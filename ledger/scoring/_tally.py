@@ -61,6 +61,7 @@ class Tally:
         self._plan: dict[str, tuple[Group, frozenset[int]]] = {}
         self._attempts: dict[int, dict[str, Attempt]] = {}
         self._shared: dict[Any, Any] = {}
+        self._reported: set[str] = set()
 
     def report(
         self,
@@ -73,6 +74,12 @@ class Tally:
         """`record` defaults to the run's own, and is dropped where there is no ledger."""
         record = None if self.seq is None else self.seq if record is None else record
         self.findings.add(Problem(code, severity, message, record, advice=advice, run=self.label))
+
+    def report_once(self, code: str, severity: Severity, message: str) -> None:
+        """For a fault that each of several figures would report again."""
+        if message not in self._reported:
+            self._reported.add(message)
+            self.report(code, severity, message)
 
     def add_plan(self, plan: Plan, seq: int | None) -> None:
         for group in plan.groups:
@@ -143,6 +150,7 @@ class Tally:
             return other
 
         tally = copy.copy(self)
+        tally._reported = set()
         tally.run = msgspec.structs.replace(self.run, scorers=[scorer], notices=[])
         tally._attempts = {
             repeat: {item: rescored(attempt) for item, attempt in attempts.items()}

@@ -5,7 +5,7 @@ from typing import Any
 
 import msgspec
 
-from ledger.chain._bodies import Grade, JudgeResponse, Outcome, Parse, Prompt, Response
+from ledger.chain._bodies import Grade, JudgeResponse, Outcome, Parse, Prompt, Response, Scorer
 from ledger.scoring._parsers import Reply, without_reasoning
 
 _CUT_REASONS = frozenset(
@@ -38,6 +38,15 @@ Deriver = Callable[[Prompt, Response, JudgeResponse | None, Sequence[Grade]], De
 def is_cut(response: Response | JudgeResponse) -> bool:
     reason = response.finish_reason
     return reason is not None and reason.rpartition(".")[2].strip().lower() in _CUT_REASONS
+
+
+def made_no_call(response: Response) -> bool:
+    return response.text is None and response.error is None and not response.outputs
+
+
+def by_harness(scorer: Scorer) -> bool:
+    """Whether its verdicts and figures follow an outside harness's rules, and not ours."""
+    return scorer.parser is None and scorer.matcher.name != "grade"
 
 
 def reply_of(response: Response, expected: Any = None) -> Reply:

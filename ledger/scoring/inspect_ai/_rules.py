@@ -18,7 +18,7 @@ from ledger.chain._json import restored, storable
 from ledger.scoring._parsers import PARSERS, parse
 from ledger.scoring._rule_data import NotRecomputableError, PatternTimeoutError
 from ledger.scoring._text import is_answerable
-from ledger.scoring._verdicts import Derived, Result, reply_of
+from ledger.scoring._verdicts import Derived, Result, made_no_call, reply_of
 from ledger.scoring.inspect_ai import _scorers as inspect_scorers
 from ledger.scoring.inspect_ai._eras import Era, Scored, UndecidedError
 from ledger.scoring.inspect_ai._scorers import as_number, same_grade
@@ -102,6 +102,7 @@ class InspectRules:
             "defaulted-grades": value == value
             and ((unreadable and self._judged) or any(one.origin == "defaulted" for one in grades)),
             "unreadable-values": isinstance(value, str) and as_number(value) is None,
+            "no-model-call": made_no_call(response) and (as_number(value) or 0) > 0,
             "grade-in-reply": self._judged and _GRADE_TEXT.search(response.text or ""),
         }
         return [note for note, applies in remarks.items() if applies]

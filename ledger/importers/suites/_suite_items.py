@@ -13,7 +13,7 @@ from ledger.importers._log import SAMPLE_ERRORS, Raw, UnreadableError
 from ledger.importers._source import SourceFile
 from ledger.importers._table_columns import plain_name
 from ledger.importers._table_files import delimited_rows, json_array, json_lines
-from ledger.running._suite_file import SuiteItem
+from ledger.importers.suites._suite_file import SuiteItem
 from ledger.scoring._matchers import structure
 
 _REQUIRED = ("id", "input", "expected")

@@ -17,12 +17,12 @@ from ledger.chain._bodies import ESCALATE, Prompt, Rule, Scorer, ShapeRules
 from ledger.chain._store import PathLike
 from ledger.importers._json_stream import loads
 from ledger.importers._log import UnreadableError
+from ledger.importers.suites._suite_file import JudgeFile, ShapeFile, SuiteFile, SuiteItem
+from ledger.importers.suites._suite_items import read_items
 from ledger.recording._rules import own_scorer
-from ledger.running._suite_file import JudgeFile, ShapeFile, SuiteFile, SuiteItem
-from ledger.running._suite_items import read_items
 from ledger.scoring._matchers import as_text
 
-SHIPPED = Path(__file__).parent / "suites"
+SHIPPED = Path(__file__).parent / "shipped"
 SLOT = re.compile(r"\{([A-Za-z_]\w*)\}")
 HIDDEN = ("expected", "rationale", "answerable")
 _DEFAULT_SYSTEM = (

@@ -1,0 +1,1 @@
+"""The rules of outside harnesses other than Inspect, one module for each. Private."""
