@@ -8,7 +8,7 @@ from markdown_it import MarkdownIt
 DOCS_VERBS = ("run", "test", "ignore")
 WRITE_UP_VERBS = ("figure", "table", "grade", "prediction", "order", "strict", "unbound")
 
-_DIRECTIVE = re.compile(r"<!--\s*ledger\s*:\s*(\S*?)(?:\s+(.*?))?\s*-->", re.DOTALL | re.IGNORECASE)
+_OPENING = re.compile(r"<!--\s*+ledger\s*+:", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,11 @@ def parser() -> MarkdownIt:
 
 def directives(html: str) -> list[Directive]:
     """Those in the content of an HTML token. Code that shows a comment is not such a token."""
-    return [
-        Directive(found[1].lower(), found[2] or "", *found.span())
-        for found in _DIRECTIVE.finditer(html)
-    ]
+    found, position = [], 0
+    while (opening := _OPENING.search(html, position)) and (
+        end := html.find("-->", opening.end())
+    ) > 0:
+        verb, arguments = [*html[opening.end() : end].split(maxsplit=1), "", ""][:2]
+        position = end + 3
+        found.append(Directive(verb.lower(), arguments.strip(), opening.start(), position))
+    return found

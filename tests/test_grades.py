@@ -251,6 +251,14 @@ def test_stored_grades_that_contradict_the_judge_are_named_one_by_one(grades, fi
     assert [one.values for one in report.summaries] == [{"yes": 3}]
 
 
+def test_a_models_grades_are_kept_apart_from_those_of_whoever_signs_for_it(grades):
+    grades.grade(SUM, "correct", grader="reader")
+    for judge in ("one", "two"):
+        grades.grade(SUM, "wrong", grader="reader", model=judge)
+    pairs = {one.graders: one.differences for one in grades.review().agreements}
+    assert pairs["reader", "reader for the model one"] == [SUM]
+
+
 def test_kappa_and_its_interval_are_those_of_statsmodels():
     chance = random.Random(5)
     for _ in range(30):
@@ -305,6 +313,7 @@ def test_a_sheet_goes_round_and_its_text_stays_text(book):
     rows = fill_sheet(["5", " ", "2.0"], delimiter=";")
     assert [row["response"][:2] for row in rows] == ["'=", "'@", "'-"]
     for new in (["2", "5"], []):
+        ledger.Grades().note(SUM, "fine I guess")
         output = cli_json("grades", "import", "sheet.csv", "--grader", "reader")[1]
         assert [one["value"] for one in output["grades"]] == new
     assert [one.item for one in ledger.Grades().queue(grader="reader", scale="clarity")] == ["city"]

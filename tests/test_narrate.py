@@ -17,6 +17,7 @@ BOXES = [
     [
         "small-135m bluffed on 9 of 10 items [1].",
         "It bluffed on nine of ten, or 90 percent, e.g. Here [1]",
+        "It bluffed on 90.0\u00a0% (59.6–98.2%) of a 10-item test [1].",
         "It bluffed on 9/10, between 59.6%-98.2% (box 1).",
         "The model's reply was “I am certain” on 1250 questions, at 90% [1, 2].",
         "It's off by −0.5 on Q3, and 'it's incorrect' [2][1].",
@@ -43,6 +44,10 @@ def test_a_sentence_that_keeps_to_its_boxes_is_accepted(sentence):
         "It bluffed on ٨ of 10 [1].",
         "It bluffed on ⅞ of them [1].",
         "It bluffed on 9% [1].",
+        "It bluffed on 9\u00a0% [1].",
+        "It bluffed on –9 [1].",
+        "It bluffed on 9 [1]. 10 were asked.",
+        "It bluffed on 9 [1]. **Great** job.",
         "It bluffed on 90 items [1].",
         "It bluffed on 59% [1].",
         "It bluffed on 135 items [1].",

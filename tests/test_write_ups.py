@@ -50,7 +50,9 @@ def audit(published):
     def once(text, **options):
         Path("post.md").write_bytes(text.encode())
         report = ledger.run_audit(**options)
-        report.problems = [one for one in report.problems if one.code != "open-question"]
+        report.problems = [
+            one for one in report.problems if one.code not in ("open-question", "corrected-run")
+        ]
         return report
 
     return once
@@ -65,11 +67,14 @@ TRUE = [
     "**90%**", "`90%`", "[90%](a/90)", "90% (9 of 10)", "9 of 10 (90%)", "90.0% 9/10 [59.6, 98.2]",
     "90% (95% CI 60–98%)", "0.90 [0.60, 0.98]", "90&nbsp;%", "over 80%", "at most 90%", "~90%",
     "Llama 3.2 9/10", "run 3, 9 of 10", "~~70%~~ 90%", "90\\%", "90",
+    "90% (9 of 10) [59.6, 98.2]", "90% (n = 10)", "9 wrongly out of 10", "no higher than 95%",
+    "at least 8 of 10", "90.0 (9/10)", "90% [59.6, 98.2] (9/10)", "never below 80%",
 ]  # fmt: skip
 FALSE = [
     "91%", "90.1%", "0.8", "1", "0.9%", "9%", "190%", "-90%", "8 of 10", "18 of 20", "9/100",
     "80% (9 of 10)", "8 of 10 (90%)", "90% [59.6, 99.2]", "over 90%", "<80%", "not measured",
-    "1,90%", "80-90%",
+    "1,90%", "80-90%", "12% (5/10) [59.6, 98.2]", "90% (n = 11)", "no lower than 95%",
+    "not more than 50%", "fewer than 9 of 10", "12.5 (9/10)", "isn't over 80%",
 ]  # fmt: skip
 
 
@@ -86,6 +91,11 @@ def test_a_figure_is_compared_at_the_precision_it_is_written_in(audit):
     ("text", "code"),
     [
         (f"ninety percent{BLUFFS}", "unreadable-figure"),
+        (f"not 90%{BLUFFS}", "unreadable-figure"),
+        (f"nine out of 90{BLUFFS}", "unreadable-figure"),
+        (f"!!! note\n\n    50%{BLUFFS}", "comment-in-code"),
+        ("99%<!-- ledger: figures task_score -->", "bad-binding"),
+        (f"---\ntitle: A post\n---\n\n{STRICT}# Results\n\n99%", "unbound-figure"),
         (f"{BLUFFS}90%", "unreadable-figure"),
         (f"50% ± 90%{BLUFFS}", "unreadable-figure"),
         (f"50%<span hidden> 90%</span>{BLUFFS}", "unreadable-figure"),
@@ -115,6 +125,7 @@ def test_parts_counts_and_slices(audit):
     ]
     assert examined(report := audit(" ".join(bound(*part) for part in parts))) == 4 and report.ok
     assert audit(bound("4/5", "false_confidence_rate shape=judge")).ok
+    assert audit(bound("70%", "wrong")).ok
     assert not audit(bound("31", "task_score.n")).ok
 
 
@@ -141,9 +152,9 @@ def test_fix_changes_only_the_stale_digits(audit):
 
 
 def test_fix_leaves_words_alone_and_needs_a_sound_ledger(audit):
-    text = f"under 50%{BLUFFS} not measured{SCORE}"
+    text = f"under 50%{BLUFFS} not measured{SCORE} more than 9 of 10{BLUFFS} and 40{SCORE}"
     assert (
-        codes(audit(text, fix=True)) == ["stale-figure"] * 2 and Path("post.md").read_text() == text
+        codes(audit(text, fix=True)) == ["stale-figure"] * 4 and Path("post.md").read_text() == text
     )
     segment = Path("evals.ledger/records/000000000000.jsonl")
     segment.write_bytes(segment.read_bytes().replace(b'"text":"no"', b'"text":"ok"', 1))
@@ -176,12 +187,32 @@ def test_a_row_or_column_that_the_ledger_does_not_know_never_passes_silently(aud
     assert "bad-binding" in codes(audit(table.format("another")), "error")
 
 
+@pytest.mark.parametrize(
+    ("table", "found"),
+    [
+        ("| Task score (judge) | Model | Correct (%) |\n|-|-|-|\n| 33.3% | small | 25.0 |", []),
+        ("| Category | False confidence |\n|-|-|\n| Judge | 4/5 |", []),
+        ("| Model | Task score (lower bound) |\n|-|-|\n| small | 19.2% |", ["bad-binding"]),
+        ("| System | Task score |\n|-|-|\n| baseline | 25% |", ["bad-binding"]),
+        (
+            "| Model | Set | Task score |\n|-|-|-|\n| small | a | 9% |\n| small | b | 8% |",
+            ["bad-binding"],
+        ),
+    ],
+)
+def test_a_label_is_understood_or_reported_and_never_fixed_over(audit, table, found):
+    page = f"<!-- ledger: table model=small -->\n\n{table}"
+    assert codes(audit(page, fix=True)) == found and Path("post.md").read_text() == page
+
+
 UNBOUND = {
     "It bluffs on 90% of them.": "figure",
     "Its score is 0.93.": "figure",
     "That is 9 of 10.": "figure",
     "Nine out of ten were bluffs.": "figure",
     "We asked 40 questions.": "figure",
+    "It gave 2000 correct answers.": "figure",
+    "That is 12pp up.": "figure",
     "It gets `93%`.": "figure",
     "<table><tr><td>93%</td></tr></table>": "figure",
     f"From 50% to 90%{BLUFFS}.": "figure",
@@ -199,6 +230,8 @@ HARMLESS = [
     "The other paper reports 12%. <!-- ledger: unbound -->",
     "```\n90%\n```",
     "Models are ranked by their weakest slice.",
+    "On Dec 25, 2026, or 25 Dec 2026, or 12/25/2026, in early 2026 (Roe et al., 2024).",
+    "Others report 12%, e.g. Roe et al. in their post.<!-- ledger: unbound -->",
     "1. First\n2. Second",
 ]
 
@@ -216,6 +249,8 @@ def test_an_order_must_be_supported(audit):
     def order(words):
         return audit(f"{STRICT}One beats the other.<!-- ledger: order {words} -->")
 
+    twice = "A beats B and C beats A.<!-- ledger: order task_score big-3.2 > small -->"
+    assert codes(audit(STRICT + twice)) == ["unbound-order"]
     assert order("task_score big-3.2 > small").ok and order("task_score small < big-3.2").ok
     for words in ("task_score small > big-3.2", "false_confidence_rate big-3.2 > small"):
         assert codes(order(words)) == ["unsupported-order"]
@@ -228,7 +263,12 @@ def test_a_stated_grade_or_result_must_have_its_record(audit):
         return codes(audit(f"{STRICT}We graded it {text}<!-- ledger: {words} -->."))
 
     assert claimed("**B**", "grade big-3.2") == claimed("2/5", "grade small grader=reader") == []
-    for text in ("A", "B+", "not B", "AB"):
+    assert claimed('"B".', "grade big-3.2") == claimed("(2.0)", "grade small") == []
+    for text in ("1 out of 2", "4,2", "below 2"):
+        assert claimed(text, "grade small")[0] == "stale-grade"
+    ledger.Results().rescore("big-3.2", matcher="exact", append_reason="stricter")
+    assert claimed("B", "grade big-3.2") == []
+    for text in ("A", "B+", "not B", "not a B", "AB"):
         assert claimed(text, "grade big-3.2") == ["stale-grade"]
     assert claimed("2/10", "grade small")[0] == "stale-grade"
     for words in ("grade 0", "grade small grader=other", "grade 9999", "grade small item=q1"):

@@ -96,9 +96,7 @@ def check_sentence(sentence: str, boxes: Sequence[str] | Mapping[int, str]) -> S
 def _faults_of_form(sentence: str, own_words: str, texts: list[str]) -> Iterator[str]:
     if any(unicodedata.category(one) in ("Cc", "Cf", "Cs", "Zl", "Zp") for one in sentence):
         yield "it holds a line break or an invisible character"
-    elif re.search(
-        r"[.!?]\s+[^\W\d_]|[。！？]\S|[a-z]{2}[.!?]\s+\d", _ABBREVIATION.sub("", own_words)
-    ):
+    elif re.search(r"[.!?]\s+\W*\w|[。！？]\S", _ABBREVIATION.sub("", own_words)):
         yield "it is more than one sentence"
     if re.search(r"[\"“”„«»「」`]|(?<!\w)['‘]\w", own_words):
         yield "a quote in it is not closed"
@@ -118,7 +116,10 @@ def _holds_quote(text: str, quote: str) -> bool:
 
 def _amounts(text: str) -> Iterator[tuple[object, str]]:
     """Each number by its value, and each other word with a digit in it, such as a model's name."""
-    text = re.sub(r"\s?per ?cent\b", "%", text.casefold().replace("−", "-").replace("％", "%"))
+    text = re.sub(r"\s*(?:per ?cent\b|[%％])", "%", re.sub("[−–]", "-", text.casefold()))
+    # "76.9-96.0%" is two percentages, and "a 40-item test" has a number in it.
+    text = re.sub(r"(?<![\w.-])(\d[\d.]*+)-(\d[\d.]*+)%", r"\1% \2%", text)
+    text = re.sub(r"(?<![\w.-])(\d[\d.]*+)-(?=[a-z]+\b(?![-.]\w))", r"\1 ", text)
     yield from ((word, word) for word in _AMOUNT.findall(text))
     text = _SPELLED_NUMBER.sub(
         lambda found: str(sum(_SPELLED[word] for word in found.groups() if word)), text

@@ -42,6 +42,9 @@ def replace_file(path: Path, data: bytes, mode: int = 0o666, sync: bool = True) 
             if sync:
                 sync_file(file.fileno())
         temporary.replace(path)
+    except OSError as error:
+        error.filename, error.filename2 = str(path), None
+        raise
     finally:
         temporary.unlink(missing_ok=True)
     if sync:

@@ -81,7 +81,8 @@ def _signed(grades: Sequence[library.Grade], output: str | None, as_json: bool) 
     _output.print_lines([*lines, *wrap(done)])
 
 
-@click.command("grade")
+# So that a value may be negative.
+@click.command("grade", context_settings={"ignore_unknown_options": True})
 @click.argument("target")
 @click.argument("value")
 @_grader_option

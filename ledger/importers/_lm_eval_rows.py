@@ -63,8 +63,8 @@ class TaskRows:
         whole = rows == (results.size(task) or 0) * len(self._filters)
         if whole and results.task_hashes.get(task, chained.hexdigest()) != chained.hexdigest():
             message = (
-                f"The documents in {source.path.name} are not, in this order, those that the results "
-                "were made from: their hashes do not add up to its task_hashes."
+                f"The documents in {source.path.name} are not, in this order, those that the "
+                "results were made from: their hashes do not add up to its task_hashes."
             )
             notices.append(Notice("hash-mismatch", message, "error"))
 

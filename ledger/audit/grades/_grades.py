@@ -138,7 +138,9 @@ class Grades:
             seq = _targets.find_target(stated.subject, target, item, repeat)
             quoted = stated.subject.quote([seq])[seq]
             chosen = self._scale(stated, scale, seq, quoted)
-            return state_grade(stated, new, key, seq, quoted, chosen, str(value), reason, model)
+            return state_grade(
+                stated, new, key, seq, quoted, chosen, str(value), reason, model, True
+            )
 
     def _signing_key(self, grader: str) -> SigningKey:
         if grader not in self._keys:
@@ -232,7 +234,7 @@ class Grades:
         done = {
             grade.target
             for grade, signed in stated.entries
-            if grade.grader == grader and signed.said.scale == chosen
+            if (grade.grader, grade.origin) == (grader, "person") and signed.said.scale == chosen
         }
         return _targets.for_grading(stated.subject, [one for one in targets if one not in done])
 

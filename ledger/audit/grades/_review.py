@@ -69,7 +69,10 @@ def _stated_marks(stated: StatedGrades) -> _Marks:
         name = signed.key.origin
         name += f"+{signed.key.id.hex()}" if keys[name] > 1 else ""
         name += "" if grade.identified else " (unidentified)"
-        own = marks.setdefault(signed.question[2:], {}).setdefault(name, {})
+        name += "" if grade.model is None else f" for the model {grade.model}"
+        own = marks.setdefault((grade.scale, tuple(signed.said.scale.values)), {}).setdefault(
+            name, {}
+        )
         if grade.counts and grade.value is not None:
             own[grade.target] = grade.value
     return marks

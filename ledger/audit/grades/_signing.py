@@ -24,8 +24,12 @@ def state_grade(
     text: str,
     reason: str | None,
     model: str | None,
+    answers_notes: bool = False,
 ) -> Grade:
-    """Sign one grade and list it in `new`, unless it would say nothing new."""
+    """Sign one grade and list it in `new`, unless it would say nothing new.
+
+    With `answers_notes`, repeating a grade does say something if a note has since put it in doubt.
+    """
     reason = without_credentials(reason.strip()) if reason and reason.strip() else None
     reply = None if model is None else without_credentials(text)
     value = (
@@ -33,10 +37,14 @@ def state_grade(
         if reply is None
         else value_on_scale(reply, judged_text(target), scale.values)
     )
-    standing = stated.standing(key.verifier, seq, scale)
+    standing = stated.standing(key.verifier, model, seq, scale)
     earlier = list(standing.values())
-    unchanged = [(one.value, one.model) for one in earlier] == [(value, model)]
-    if unchanged and reason in (None, earlier[0].reason) and not stated.is_questioned(seq):
+    unchanged = [one.value for one in earlier] == [value]
+    if (
+        unchanged
+        and reason in (None, earlier[0].reason)
+        and not (answers_notes and stated.is_questioned(seq))
+    ):
         return earlier[0]
     if not (unchanged or reason) and any(one.value is not None for one in earlier):
         message = (

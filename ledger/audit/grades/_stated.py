@@ -7,7 +7,7 @@ from ledger._problems import Problem, count, excerpt
 from ledger.audit._subject import Subject
 from ledger.audit.grades._notes import might_be_a_grade
 from ledger.audit.grades._scales import HIT_MISS
-from ledger.audit.grades._statements import Signed, opened
+from ledger.audit.grades._statements import Signed, opened, question
 from ledger.audit.grades._types import Grade, Question
 from ledger.chain._bodies import Note, Prediction, Response, Scale, StatedGrade
 from ledger.chain._browse import Quoted
@@ -135,9 +135,11 @@ class StatedGrades:
     def is_run(self, record: int) -> bool:
         return str(record) in self.subject.runs
 
-    def standing(self, key: VerifierKey, target: int, scale: Scale) -> dict[str, Grade]:
+    def standing(
+        self, key: VerifierKey, model: str | None, target: int, scale: Scale
+    ) -> dict[str, Grade]:
         """By digest. There is more than one only if the grader contradicted themselves."""
-        return self._standing.get((key, target, scale.name, tuple(scale.values)), {})
+        return self._standing.get(question(key, model, target, scale), {})
 
     @property
     def scales(self) -> Iterator[Scale]:

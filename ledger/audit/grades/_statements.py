@@ -8,7 +8,7 @@ import msgspec
 from ledger._problems import LedgerError
 from ledger.audit.grades._scales import is_usable
 from ledger.chain import _json
-from ledger.chain._bodies import GradeStatement, StatedGrade
+from ledger.chain._bodies import GradeStatement, Scale, StatedGrade
 from ledger.chain._keys import SigningKey, VerifierKey
 from ledger.chain._people import sign_text, signed_text
 
@@ -29,9 +29,13 @@ class Signed:
         return hashlib.sha256(self.envelope.statement.encode()).hexdigest()
 
     @property
-    def question(self) -> tuple[VerifierKey, int, str, tuple[str, ...]]:
-        """A grader has one standing answer to each."""
-        return self.key, self.said.target, self.said.scale.name, tuple(self.said.scale.values)
+    def question(self) -> tuple[object, ...]:
+        return question(self.key, self.said.model, self.said.target, self.said.scale)
+
+
+def question(key: VerifierKey, model: str | None, target: int, scale: Scale) -> tuple[object, ...]:
+    """A grader, and each model that they speak for, has one standing answer to each."""
+    return key, model, target, scale.name, tuple(scale.values)
 
 
 def sign(said: GradeStatement, key: SigningKey) -> Signed:

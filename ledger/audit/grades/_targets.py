@@ -22,7 +22,7 @@ def find_target(subject: Subject, target: str | int, item: str | None, repeat: i
         labels = ", ".join(f"{run.label} ({run.summary.task})" for run in runs)
         raise LedgerError("no-such-run", f"{excerpt(name)} has several runs. Name one: {labels}.")
     if item is None:
-        return int(runs[0].label)
+        return int(runs[0].summary.corrects or runs[0].label)
     found = [
         attempt.response
         for attempt in runs[0].tally.attempts()

@@ -83,6 +83,9 @@ class Decision:
         later = [run for run in own if int(run.label) > self.seq]
         if chosen := next(iter(later or own[::-1]), None):
             self.used[chosen.label] = chosen
+        if len(later) > 1:
+            others = ", ".join(f"{run.label} on {run.summary.task}" for run in later[1:6])
+            self.evidence.append(f"{model}: only its first run counts, and not run {others}")
         return chosen
 
     def _score(self, model: str, metric: str) -> tuple[ScoredRun, Score] | None:
@@ -112,7 +115,9 @@ class Decision:
             low, high = (
                 Requirement("", metric, part, way, 0).worst_case(score, items) for way in "><"
             )
-            said = f"{model}: run {run.label} has {metric}{'' if part == 'value' else '.' + part}"
+            size = count(score.n or 0, "item")
+            said = f"{model}: run {run.label}, on {size} of {run.summary.task}, "
+            said += f"has {metric}{'' if part == 'value' else '.' + part}"
             if low is None or high is None:
                 self.evidence.append(f"{said}, but no bounds for it")
                 continue

@@ -94,7 +94,7 @@ def _mark(result: PredictionResult, decision: Decision, stated: StatedGrades) ->
 
 
 def _by_grade(result: PredictionResult, stated: StatedGrades) -> Iterator[_Finding]:
-    grades = stated.counting(result.record)
+    grades = [one for one in stated.counting(result.record) if one.origin == "person"]
     result.evidence = [
         f"{one.grader}{'' if one.identified else ' (unidentified)'} graded it {one.value} "
         f"in record {one.record}"

@@ -1,5 +1,7 @@
 """Hold one page against the ledger: what it binds, and what its strict sections leave unbound."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -15,6 +17,7 @@ from ledger.audit.write_ups._selectors import Arguments, BindingError, Facts
 from ledger.audit.write_ups._tables import cell_selectors
 from ledger.audit.write_ups._unbound import Sentences, claims_in
 
+_BLOCK = 256
 _ADVICE = {
     "stale-figure": "`ledger audit --fix` rewrites plain figures; then read the sentence again.",
     "unbound-figure": "Put <!-- ledger: figure METRIC model=NAME --> right after it, or end a "
@@ -42,7 +45,13 @@ class PageCheck:
     edits: list[Edit] = field(default_factory=list)
 
     def run(self, source: str) -> "PageCheck":
-        blocks = Page(source).blocks
+        page = Page(source)
+        blocks = page.blocks
+        for line in page.indented_comments:
+            message = (
+                "This comment is indented, and so is read as code. Fence it if it is an example."
+            )
+            self._report("comment-in-code", "unchecked", message, line)
         awaiting: Comment | None = None
         for block, strict in zip(blocks, _strictness(blocks), strict=True):
             if isinstance(block, Table):
@@ -97,14 +106,16 @@ class PageCheck:
         sentences, start = Sentences(passage.text), 0
         for comment in passage.comments:
             verb = comment.directive.verb
-            sentence = sentences.around(len(passage.text[: comment.at].rstrip()) - 1)
+            sentence = sentences.around(comment.at - 1 - passage.text.endswith(" ", 0, comment.at))
             span = range(max(start, comment.at - 40), comment.at)
             try:
                 span = self._comment(passage, comment, start, cell or {}) or sentence
             except BindingError as error:
                 self._report(error.code, "error", str(error), comment.line)
                 span = sentence if verb == "order" else span
-            covered.append((verb, span))
+            # An order of three models backs two claims, and no more.
+            steps = len(re.findall(r"\s[<>]\s", comment.directive.arguments))
+            covered += [(verb, span)] * (max(steps, 1) if verb == "order" else 1)
             start = comment.at if verb in ("figure", "grade") else start
         verbs = {verb for verb, _ in covered} - {"table"}
         if cell and "metric" in cell and passage.text.strip() and not verbs:
@@ -184,8 +195,16 @@ class PageCheck:
         self, passage: Passage, covered: list[tuple[str, range]], severity: Severity
     ) -> None:
         names = self.facts.models | {run.summary.task for run in self.facts.runs}
+        verbs_at: dict[int, list[tuple[str, range]]] = {}
+        for entry in covered:
+            for block in range(entry[1].start // _BLOCK, entry[1].stop // _BLOCK + 1):
+                verbs_at.setdefault(block, []).append(entry)
+        spent: Counter[tuple[str, range]] = Counter()
         for kind, at, words in claims_in(passage, names):
-            verbs = {verb for verb, span in covered if at in span}
+            near = Counter(entry for entry in verbs_at.get(at // _BLOCK, ()) if at in entry[1])
+            usable = [entry for entry in near if near[entry] > spent[entry]]
+            spent.update([entry for entry in usable if entry[0] == kind == "order"][:1])
+            verbs = {verb for verb, _ in usable}
             if kind in verbs or "grade" in verbs or ("prediction" in verbs and kind != "figure"):
                 continue
             self.result.undecided += 1

@@ -10,6 +10,7 @@ from ledger.audit.grades._scales import numbers
 from ledger.audit.grades._stated import StatedGrades
 from ledger.audit.grades._targets import find_target
 from ledger.audit.predictions._review import PredictionResult
+from ledger.audit.write_ups._figures import ENDS_IN_A_BOUND, NOT_THE_FIGURE
 from ledger.audit.write_ups._selectors import Arguments, BindingError, Facts
 from ledger.scoring._rates import RATES
 from ledger.scoring._results import Score
@@ -80,10 +81,14 @@ def _chance(
 
 
 def _ends_with(text: str, value: str) -> int | None:
-    """Where `value` starts, if the text ends with it and does not deny it."""
-    found = re.search(rf"(?<![\w+/.-]){re.escape(value)}\s*$", text, re.IGNORECASE)
-    denied = found and re.search(r"(?:\bnot|n['’]t|\bno)(?: an?)?\s$", text[: found.start()])
-    return found.start() if found and not denied else None
+    """Where `value` starts, if the text ends with it, and neither denies nor bounds it."""
+    spelled = re.escape(value) + (r"(?:[.,]0+)?" if value.isdigit() else "")
+    found = re.search(rf"(?<![\w+/.-])(?<!\d,){spelled}[\s\"'”’).]*$", text, re.IGNORECASE)
+    if not found:
+        return None
+    before = re.sub(r"(?:\ban? )?[\"'“‘(]*$", "", text[: found.start()])
+    bounded = (bound := ENDS_IN_A_BOUND.search(before)) and bound[0]
+    return None if bounded or NOT_THE_FIGURE.search(before) else found.start()
 
 
 def check_grade(arguments: Arguments, before: str, stated: StatedGrades) -> int:

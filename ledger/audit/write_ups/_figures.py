@@ -14,20 +14,23 @@ _DIGITS = rf"(?:{_THOUSANDS}(?:\.[0-9]+)?|[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)"
 _START = r"(?<![\w.])(?<![0-9],)"
 _PERCENT = r"\s?(?:%|percent|per cent)"
 _BOUNDS = {
-    ">": ("over", "above", "more than", "greater than", "higher than", "exceeds", ">"),
-    "<": ("under", "below", "less than", "fewer than", "lower than", "<"),
-    ">=": ("at least", "no less than", "no fewer than", "≥", ">="),
-    "<=": ("at most", "no more than", "up to", "≤", "<="),
+    ">": r"over|above|exceed(?:s|ed|ing)?|(?:more|greater|higher|larger) than|>",
+    "<": r"under|below|(?:less|fewer|lower|smaller) than|<",
+    ">=": r"at least|≥|>=",
+    "<=": r"at most|up to|≤|<=",
 }
-_SIGN_OF = {words: sign for sign, spellings in _BOUNDS.items() for words in spellings}
-_BOUND = "|".join(rf"\b{words}" if words[0].isalpha() else words for words in _SIGN_OF)
+_DENIED = {">": "<=", "<": ">=", ">=": "<", "<=": ">"}
+_DENIAL = r"(?:\b(?:no|not|never)|n['’]t)\s(?:(?:be|go|goes|went|even)\s)?"
+_BOUND = rf"(?P<bound>(?:{_DENIAL})?(?:(?<![^\W\d])|(?=\W))(?:{'|'.join(_BOUNDS.values())})\s?)?"
 _VALUE = re.compile(
-    rf"(?:(?P<bound>{_BOUND})\s?)?{_START}(?P<value>[-−]?{_DIGITS})(?P<percent>{_PERCENT})?$",
-    re.IGNORECASE,
+    rf"{_BOUND}{_START}(?P<value>[-−]?{_DIGITS})(?P<percent>{_PERCENT})?$", re.IGNORECASE
 )
 _FRACTION = re.compile(
-    rf"{_START}(?P<k>{_DIGITS})(?:\s?/\s?|\s(?:out\s)?of\s(?:the\s)?)(?P<n>{_DIGITS})$"
+    rf"{_BOUND}{_START}(?P<k>{_DIGITS})"
+    rf"(?:\s?/\s?|\s(?:(?:[^\W\d]+\s){{0,2}}out\s)?of\s(?:the\s)?)(?P<n>{_DIGITS})$",
+    re.IGNORECASE,
 )
+_SIZE = re.compile(rf"\bn\s?=\s?(?P<n>{_DIGITS})$", re.IGNORECASE)
 _ENDS = (
     rf"(?P<low_bound>[<>]?)(?P<low>{_DIGITS})(?P<low_percent>\s?%)?(?:{{}})"
     rf"(?P<high_bound>[<>]?)(?P<high>{_DIGITS})(?P<percent>\s?%)?"
@@ -42,8 +45,12 @@ _INTERVALS = [
     )
 ]
 _NOT_MEASURED = re.compile(r"(?:\bnot measured|^\s*(?:[-–—]|n/a))$", re.IGNORECASE)
-# After these, a number is a margin or an exponent, and no figure of its own.
-_PART_OF_ANOTHER = re.compile(r"(?:±|\+/-|\+-|[0-9][eE][-+]?|[0-9]\s?/)\s?$")
+# After these, a number is a margin, a total or a denial, and not the figure that is claimed.
+NOT_THE_FIGURE = re.compile(
+    rf"(?:±|\+/-|\+-|[0-9][eE][-+]?|[0-9]\s?/|\bout of|[0-9]\sof"
+    rf"|(?:better|worse) than|{_DENIAL})\s?$"
+)
+ENDS_IN_A_BOUND = re.compile(rf"{_BOUND}$", re.IGNORECASE)
 _LONGEST = 200
 
 
@@ -57,6 +64,8 @@ class Fact:
     low: float | None = None
     high: float | None = None
     proportion: bool = False
+    # A count, whose percentage is its share of `n`.
+    counted: bool = False
 
     def __str__(self) -> str:
         if self.value is None:
@@ -76,6 +85,9 @@ class Number:
     percent: bool = False
     # For "over 90%", the comparison that is claimed.
     sign: str | None = None
+
+    def __post_init__(self) -> None:
+        self.marked = self.percent
 
     @property
     def _plain(self) -> str:
@@ -131,8 +143,15 @@ class Figure:
                 number.percent |= percent or number.role != "value" or number.written > 1
         for number in self.numbers:
             actual = getattr(fact, number.role)
+            if fact.counted and number.role == "value" and (number.percent or percent):
+                number.percent, actual = True, actual / fact.n if fact.n else None
             if actual is None or not number.agrees(actual):
-                yield number, actual
+                # A bare whole number may not be the rate at all, so it is not rewritten as one.
+                in_doubt = number.role == "value" and number.text.isdigit() and number.written > 1
+                yield (
+                    number,
+                    None if in_doubt and not (number.marked or percent or fact.counted) else actual,
+                )
 
 
 def figure_before(text: str, start: int, end: int) -> Figure | None:
@@ -143,40 +162,50 @@ def figure_before(text: str, start: int, end: int) -> Figure | None:
     end = start + len(text[start:end].rstrip())
     if words := _NOT_MEASURED.search(text[start:end]):
         return Figure(start + words.start(), end)
-    figure = Figure(end, end)
-    while True:
-        before = text[start : figure.start]
-        for candidate in (before, before.removesuffix(")")):
-            part = _last_part(re.sub(r"[\s(,;]*$", "", candidate), figure, start)
-            if part and (figure.numbers or candidate == candidate.rstrip("(,;")):
-                break
-        else:
-            break
+    figure, rest = Figure(end, end), text[start:end]
+    while part := _last_part(rest, figure, start, text[start + len(rest) : figure.start]) or (
+        _last_part(rest.removesuffix(")"), figure, start, "")
+    ):
         figure.start, figure.numbers = start + part[0], part[1] + figure.numbers
-    if not figure.numbers or _PART_OF_ANOTHER.search(text[start : figure.start]):
+        rest = text[start : figure.start].rstrip(" \t\u00a0(,;")
+    if not figure.numbers or NOT_THE_FIGURE.search(text[start : figure.start]):
         return None
-    return figure
+    return figure if [one.role for one in figure.numbers] != ["n"] else None
 
 
-def _last_part(text: str, figure: Figure, offset: int) -> tuple[int, list[Number]] | None:
+def _sign(words: str | None) -> str | None:
+    if not words:
+        return None
+    words = words.strip().lower()
+    denial = re.match(_DENIAL, words)
+    plain = words[denial.end() :] if denial else words
+    sign = next(sign for sign, spelled in _BOUNDS.items() if re.fullmatch(spelled, plain))
+    return _DENIED[sign] if denial else sign
+
+
+def _last_part(text: str, figure: Figure, offset: int, gap: str) -> tuple[int, list[Number]] | None:
+    """Each kind of part is taken once. `gap` is what stands between it and the part after."""
+
     def number(found: re.Match[str], role: Role, percent: object, bound: str | None) -> Number:
-        sign = _SIGN_OF[bound.lower()] if bound else None
-        return Number(role, found[role], offset + found.start(role), bool(percent), sign)
+        return Number(role, found[role], offset + found.start(role), bool(percent), _sign(bound))
 
     roles = {one.role for one in figure.numbers}
-    for pattern in () if roles else _INTERVALS:
+    for pattern in _INTERVALS if roles <= {"k", "n"} else ():
         if found := pattern.search(text):
             percent = found["percent"] or found["low_percent"]
             ends: tuple[Role, Role] = ("low", "high")
             return found.start(), [
                 number(found, end, percent, found[f"{end}_bound"]) for end in ends
             ]
+    if found := _SIZE.search(text):
+        return None if "n" in roles else (found.start(), [number(found, "n", False, None)])
     if found := _FRACTION.search(text):
-        both = [number(found, "k", False, None), number(found, "n", False, None)]
+        both = [number(found, "k", False, found["bound"]), number(found, "n", False, None)]
         return None if "k" in roles else (found.start(), both)
-    if "value" not in roles and (found := _VALUE.search(text)):
-        value = number(found, "value", found["percent"], found["bound"])
-        # Before a fraction, "Llama 3.2" and "run 3" are not its value.
-        if "k" not in roles or value.percent or (value.decimals and value.written <= 1):
-            return found.start(), [value]
-    return None
+    if "value" in roles or not (found := _VALUE.search(text)):
+        return None
+    value = number(found, "value", found["percent"], found["bound"])
+    # Before a fraction, "Llama 3.2" and "run 3" are not its value.
+    named = re.search(r"[A-Z]\w*[ -]$", text[: found.start()])
+    is_rate = value.decimals and (value.written <= 1 or ("(" in gap and not named))
+    return (found.start(), [value]) if "n" not in roles or value.percent or is_rate else None

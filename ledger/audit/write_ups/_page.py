@@ -12,6 +12,7 @@ from ledger._markdown import Directive, directives, parser
 # Stands for what is not plain text, so that no figure is read across it.
 _BARRIER = "\ufffc"
 _MARKUP = re.compile(r"<!--.*?(?:-->|\Z)|</?[A-Za-z][^<>]*>|&#?\w{1,32};", re.DOTALL)
+_FRONT_MATTER = re.compile(r"---\r?\n[\w-]+ ?:.*?\n(?:---|\.\.\.)(?=[\r\n])", re.DOTALL)
 _STYLING = re.compile(r"</?(?:b|i|u|em|strong|code|mark)>|<!--", re.IGNORECASE)
 
 
@@ -57,13 +58,22 @@ class Table:
     rows: list[list[Passage]]
 
 
+def _without_front_matter(source: str) -> str:
+    """It would be read as a heading. Its lines stay, empty, so that the rest keep their numbers."""
+    source = source.removeprefix("\ufeff")
+    matter = _FRONT_MATTER.match(source)
+    return re.sub(r"[^\r\n]", "", matter[0]) + source[matter.end() :] if matter else source
+
+
 class Page:
     def __init__(self, source: str) -> None:
         self.blocks: list[Passage | Table] = []
+        # Lines where some renderers show text, as in a MkDocs admonition, and others code.
+        self.indented_comments: list[int] = []
         self._source, self._cursor, self._end = source, 0, 0
         self._line_starts = [0, *(end.end() for end in re.finditer(r"\r\n?|\n", source))]
         # Unjoined, each piece of text is a verbatim part of the file.
-        tokens = parser().disable("text_join").parse(source.removeprefix("\ufeff"))
+        tokens = parser().disable("text_join").parse(_without_front_matter(source))
         table: Table | None = None
         for before, token in zip([None, *tokens], tokens, strict=False):
             if token.type == "table_open":
@@ -78,7 +88,10 @@ class Page:
                     passage.heading_level = int(before.tag[1])
                 (table.rows[-1] if table else self.blocks).append(passage)
             elif token.type in ("fence", "code_block"):
-                self.blocks.append(Passage(token.map[0] + 1 if token.map else 1, text=_BARRIER))
+                line = token.map[0] + 1 if token.map else 1
+                self.blocks.append(Passage(line, text=_BARRIER))
+                if token.type == "code_block" and directives(token.content):
+                    self.indented_comments.append(line)
 
     def _passage(self, token: Token) -> Passage:
         first, last = token.map or (0, 0)

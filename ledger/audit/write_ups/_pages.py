@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ledger._examination import Examination
-from ledger._markdown import WRITE_UP_VERBS
+from ledger._markdown import DOCS_VERBS
 from ledger._problems import LedgerError, Problem
 from ledger._settings_files import read_text
 from ledger.audit.grades._stated import StatedGrades
@@ -25,9 +25,10 @@ def speaks_to_a_ledger(path: Path) -> bool:
             return b"ledger:" in file.read(2**26).replace(b"\0", b"").lower()
     if "ledger" not in source.lower() or "<!--" not in source:
         return False
-    return any(
-        comment.directive.verb in WRITE_UP_VERBS
-        for block in Page(source).blocks
+    page = Page(source)
+    return bool(page.indented_comments) or any(
+        comment.directive.verb not in DOCS_VERBS
+        for block in page.blocks
         for row in ([[block]] if isinstance(block, Passage) else block.rows)
         for passage in row
         for comment in passage.comments

@@ -61,7 +61,7 @@ class Arguments:
 
 
 def plain(label: str) -> str:
-    return re.sub(r"\([^()]*\)|[\W_]", "", label.casefold())
+    return re.sub(r"[\W_]", "", label.casefold())
 
 
 class Facts:
@@ -118,7 +118,11 @@ def _fact(score: Score, part: str) -> Fact:
     proportion = score.k is not None or score.metric == "simpleqa_f_score"
     if part == "value":
         return Fact(score.value, score.k, score.n, score.low, score.high, proportion)
-    return Fact(getattr(score, part), proportion=part in ("low", "high"))
+    return Fact(
+        getattr(score, part),
+        proportion=part in ("low", "high"),
+        counted=part not in ("low", "high"),
+    )
 
 
 def _count(run: ScoredRun, selector: dict[str, str], name: str) -> Fact | None:
@@ -128,7 +132,7 @@ def _count(run: ScoredRun, selector: dict[str, str], name: str) -> Fact | None:
         ):
             planned = sum(counts.outcomes.values())
             number = counts.outcomes.get(name, planned)
-            return Fact(number, number, planned)
+            return Fact(number, number, planned, counted=True)
     return None
 
 

@@ -6,22 +6,28 @@ from collections.abc import Collection, Iterator
 
 from ledger.audit.write_ups._page import Passage
 
-_WORD = r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|\w+teen|\w+ty|hundred)"
-_NUMBER = r"(?:\d+(?:[.,]\d+)*|\.\d+)"
+_WORD = r"(?:zero|one|two|three|four|five|six|seven|eight|nine|ten|\w{3,5}teen|\w{3,5}ty|hundred)"
+_NUMBER = r"(?:\d++(?:[.,]\d++)*+|\.\d++)"
+_MONTH = (
+    r"(?:Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?"
+    r"|Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?)\b\.?"
+)
+_YEAR = r"(?:19|20)\d\d\b"
 _FIGURE = re.compile(
-    rf"(?<![\w.])(?<![^\W\d]-){_NUMBER}(?:\s?(?:%|percent|per cent)|"
-    rf"(?:\s?/\s?|\s(?:out\s)?of\s){_NUMBER}|[x×](?!\w)|(?![\w]|[.,]\d))"
+    rf"(?<![\w.])(?<![^\W\d]-)(?<!\d,){_NUMBER}(?:\s?(?:%|percent|per cent)|"
+    rf"(?:\s?/\s?|\s(?:out\s)?of\s){_NUMBER}|(?:[x×]|pp|pts?)(?!\w)|(?![\w]|[.,]\d))"
     rf"|\b{_WORD}(?:[- ]{_WORD})?\s(?:percent|per cent|(?:out\s)?of\s(?:{_WORD}\b|\d+))",
     re.IGNORECASE,
 )
 _NO_FIGURE = re.compile(
-    r"\b\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?|\bv?\d+(?:\.\d+){2,}"
-    r"|\b(?:19|20)\d\d\b(?![.,]\d|\s?%|/| of)"
+    r"\b\d{4}-\d\d-\d\d(?:[T ][\d:.]+Z?)?|(?<![\w.])v?\d++(?:\.\d++){2,}"
+    rf"|(?:(?<=\()|\b(?:in|since|from|until|by|of|early|late|mid|was|al\.,?|Q[1-4])\s|©\s?|^){_YEAR}"
+    r"(?![.,]\d|\s?%|/| of| \w+s\b| (?:correct|wrong))"
+    rf"|\b\d\d?[/.]\d\d?[/.]{_YEAR}"
     r"|\b9[059]\s?%\s(?:Wilson\s)?(?:CIs?|(?:confidence\s)?intervals?)|https?://\S+|\[\^?\d+\]"
     r"|(?:\b(?:section|table|figure|fig\.|appendix|step|page|line|run|record|item|prediction|version"
     r"|python|article|seed|temperature)s?|[#§])\s?\d+(?:\.\d+)*(?![\d.]*\s?%|\d|/| of)"
-    r"|\b(?:\d\d?\s)?(?:January|February|March|April|May|June|July|August|September|October"
-    r"|November|December)(?:\s\d\d?\b(?!\s?%|\.\d))?",
+    rf"|\b(?:\d\d?\s)?(?-i:{_MONTH})(?:\s\d\d?\b(?!\s?%|\.\d))?(?:,?\s{_YEAR})?",
     re.IGNORECASE,
 )
 _ORDER = re.compile(
@@ -32,7 +38,7 @@ _ORDER = re.compile(
 # These compare models only in a sentence that names one.
 _PERHAPS_AN_ORDER = re.compile(
     r"\b(?:best|worst|highest|lowest|strongest|weakest|safest|wins|leads|trails|behind"
-    r"|(?:more|less|fewer|\w+er)(?: \w+){0,3} than)\b",
+    r"|(?:more|less|fewer|\w{2,20}er)(?: \w+){0,3} than)\b",
     re.IGNORECASE,
 )
 _GRADE = re.compile(
@@ -41,7 +47,11 @@ _GRADE = re.compile(
     r"(?:(?:[B-F]|A(?! [a-z]))[+-]?(?!\w)"
     r"|(?i:pass|fail|correct|incorrect|wrong|hit|miss)\b(?! \w+s\b))"
 )
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=\S)")
+_SENTENCE_END = re.compile(
+    r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bal\.)(?<!\bvs\.)(?<!\bcf\.)\s+(?=\S)|\ufffc{2,}"
+)
+# A passage of HTML may have no full stop at all.
+_REACH = 400
 
 
 class Sentences:
@@ -50,7 +60,9 @@ class Sentences:
 
     def around(self, at: int) -> range:
         index = bisect_right(self._starts, max(at, 0)) - 1
-        return range(self._starts[index], self._starts[index + 1])
+        return range(
+            max(self._starts[index], at - _REACH), min(self._starts[index + 1], at + _REACH)
+        )
 
 
 def claims_in(passage: Passage, names: Collection[str]) -> Iterator[tuple[str, int, str]]:
