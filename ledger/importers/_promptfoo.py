@@ -25,6 +25,8 @@ from ledger.scoring.harnesses._promptfoo_checks import Era
 from ledger.scoring.harnesses._rules import scorer
 
 _CURRENT = (0, 121, 20)
+# From here on, a judge that states no grade has failed.
+_STRICT = (0, 126, 0)
 # A provider's other settings, such as a request's body or its tools, can hold item text.
 _SETTING = re.compile(
     r"temperature|top_?[pk]|seed|max_?\w*tokens|\w+_penalty|reasoning_effort|model|apiBaseUrl",
@@ -82,12 +84,15 @@ def _read(found: Found, files: OpenFiles, options: ImportOptions) -> Iterator[Lo
     config = wrapper.config or {}
     release = (wrapper.metadata or {}).get("promptfooVersion")
     release = release[:40] if isinstance(release, str) else None
+    numbers = tuple(map(int, re.findall("[0-9]+", release or "")[:3]))
     redactor = Redactor()
     redactor.learn([config.get(key) for key in ("providers", "targets", "env")])
     redactor.learn(list(_values(config.get("defaultTest"), "provider")))
     source = files.describe("promptfoo", found.path)
     source.harness_version, source.started = release, stated_time(summary.timestamp)
-    source.not_compared = ["token usage, cost and latency totals"] * bool(summary.stats)
+    unused = ["token usage", "cost", "latency", "the weights of named scores"]
+    named = any(one.metrics and one.metrics.named_scores for one in summary.columns)
+    source.not_compared = unused[: 3 + named] if summary.stats else []
     with tempfile.TemporaryFile() as spool:
         index = Index(summary.columns, rows, spool)
         totals = Totals(index, summary.stats, list(_values(config.get("derivedMetrics"), "name")))
@@ -95,7 +100,7 @@ def _read(found: Found, files: OpenFiles, options: ImportOptions) -> Iterator[Lo
         entries = _listed(config.get("providers"))
         task = options.task or config.get("description")
         task = task[:200] if isinstance(task, str) and task else files[found.path].stem
-        matcher = Assertions(era=_era(release, index))
+        matcher = Assertions(era=_era(numbers, index))
         # Rows without their test do not show its transform.
         shown = config if index.seen["without-case"] else entries
         transformed = any(any(_values(shown, key)) for key in TRANSFORMS)
@@ -117,7 +122,13 @@ def _read(found: Found, files: OpenFiles, options: ImportOptions) -> Iterator[Lo
                 expects_headline=len(providers) == 1 or not summary.stats,
             )
             reader = RowReader(
-                model, provider, options.tags, redactor.secrets, transformed, own_sum
+                model,
+                provider,
+                options.tags,
+                redactor.secrets,
+                transformed,
+                own_sum,
+                numbers < _STRICT,
             )
             claims = list(totals.claims(columns))
             wanted = options.tags if any(one.entries for one in columns) else ()
@@ -137,11 +148,10 @@ def _values(within: Any, key: str) -> Iterator[Any]:
             yield from _values(one, key)
 
 
-def _era(release: str | None, index: Index) -> Era:
-    numbers = re.match(r"([0-9]+)\.([0-9]+)\.([0-9]+)", release or "")
+def _era(release: tuple[int, ...], index: Index) -> Era:
     if index.seen["without-case"]:
         return "early"
-    return "current" if numbers and tuple(map(int, numbers.groups())) >= _CURRENT else "middle"
+    return "current" if release >= _CURRENT else "middle"
 
 
 def _models(

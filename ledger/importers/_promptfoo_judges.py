@@ -32,7 +32,7 @@ class Judgement(NamedTuple):
     may_be_default: bool
 
 
-def judgement_of(kind: str, part: Grading, judge_echoes: bool) -> Judgement | None:
+def judgement_of(kind: str, part: Grading, judge_echoes: bool, lenient: bool) -> Judgement | None:
     metadata, reason = part.metadata or {}, part.reason if isinstance(part.reason, str) else ""
     if not _JUDGED.fullmatch(kind):
         return None
@@ -44,13 +44,14 @@ def judgement_of(kind: str, part: Grading, judge_echoes: bool) -> Judgement | No
         return Judgement(asked, whole[1], None, False, False)
     if not kind.endswith("-rubric"):
         return Judgement(asked, None, None, False, False)
-    favoured = bool(part.passed) != kind.startswith("not-")
+    favoured = lenient and bool(part.passed) != kind.startswith("not-")
     for kept in (*map(metadata.get, _REPLY_KEYS), asked if judge_echoes else None, reason):
         reply = json.dumps(kept) if isinstance(kept, dict) else kept
         said = _object_in(reply) if isinstance(reply, str) else {}
         if said.keys() & {"pass", "reason", "score"}:
-            # With a threshold, a score is a grade.
-            scored = "score" in said and (part.assertion or {}).get("threshold") is not None
+            # A lenient release heeds a score only against a threshold.
+            heeded = not lenient or (part.assertion or {}).get("threshold") is not None
+            scored = heeded and said.get("score") is not None
             return Judgement(asked, reply, None, said.get("pass") is None and not scored, False)
     return Judgement(asked, None, None, False, favoured)
 

@@ -24,15 +24,15 @@ _THRESHOLD = re.compile(r"Aggregate score \S+ [≥<] (-?[0-9]+(?:\.[0-9]+)?) thr
 _UNTESTED = Notice("no-assertions", "It has no assertions, so it passes whatever the reply is.")
 _NOT_KEPT = Notice(
     "judge-reply-not-kept",
-    "The log has the judge's reason but not its reply. promptfoo also reads a reply that states "
-    "no grade as a pass, so this may be one: read the reason.",
+    "The log has the judge's reason but not its reply. promptfoo has read replies that state "
+    "no grade as passes, and this may be one: read the reason.",
 )
 _NO_CALL = Notice("fixed-output", "Its reply is the test's providerOutput; no model was asked.")
 
 
 def is_error(row: Row) -> bool:
     reply = row.response or Reply()
-    ungraded = reply.output is None and not row.grading_result
+    ungraded = not reply.output and not row.grading_result
     return not (row.success or row.score) and bool(
         row.failure_reason == ERROR or reply.error or (ungraded and row.error)
     )
@@ -60,11 +60,12 @@ def _own_parts(grading: Grading) -> Iterator[Grading]:
 def assertions_of(row: Row) -> list[dict[str, Any]] | None:
     """None where the row does not show them."""
     grading = row.grading_result or Grading()
-    if row.test_case and (row.test_case.assertions or not grading.parts):
-        return row.test_case.assertions or []
+    if row.test_case and row.test_case.assertions:
+        return row.test_case.assertions
     if parts := list(_own_parts(grading)):
         return [one.assertion or {"type": "unknown"} for one in parts]
-    return [] if grading.reason == "No assertions" else None
+    shown = row.test_case and (row.success or row.grading_result)
+    return [] if shown or grading.reason == "No assertions" else None
 
 
 def provider_name(provider: Any) -> str | None:
@@ -90,8 +91,8 @@ def _stated(row: Row, tested: bool) -> dict[str, Any]:
 class _Pairing:
     """Puts each assertion beside the result that the log states for it."""
 
-    def __init__(self, judge: Any) -> None:
-        self._judge = judge
+    def __init__(self, judge: Any, lenient: bool) -> None:
+        self._judge, self._lenient = judge, lenient
         self.judgements: list[tuple[Judgement, dict[str, Any], str | None]] = []
 
     def pair(self, assertions: Any, parts: Sequence[Grading]) -> tuple[list[Any], list[Any]] | None:
@@ -120,7 +121,7 @@ class _Pairing:
         if isinstance(rendered := (part.metadata or {}).get("renderedAssertionValue"), str):
             check["rendered"] = rendered
         judge = provider_name((part.assertion or {}).get("provider") or self._judge)
-        if judgement := judgement_of(kind, part, judge == "echo"):
+        if judgement := judgement_of(kind, part, judge == "echo", self._lenient):
             self.judgements.append((judgement, check, judge))
         return check
 
@@ -141,6 +142,8 @@ class RowReader:
     # What the log's configuration shows, and its rows may not.
     transformed: bool
     own_sum: bool
+    # Whether its release may read a judge's reply without a grade as a pass.
+    lenient: bool
 
     def __call__(self, raw: Raw) -> Sample:
         row: Row
@@ -160,7 +163,7 @@ class RowReader:
         prompt.extra = {key: value for key, value in given.items() if value}
         response = self._response(row, case, redactor)
         stated = _stated(row, assertions != [] or is_edited(row))
-        pairing = _Pairing(judge)
+        pairing = _Pairing(judge, self.lenient)
         if response.error is None:
             self._add_checks(row, prompt, response, pairing)
             response.extra["stated"] = stated
