@@ -173,6 +173,7 @@ class _Reading:
         formulas, scored_pass = parse_formulas(self.options.formula), self.options.scored_pass
         slots, assertions = list[Slot](), list[list[bool]]()
         tasks, scoring, plain, nested = set[str](), set[str](), set[str](), 0
+        has_text = False
         for position, raw in enumerate(self._once_each(self._subruns()), 1):
             one: TaskRun = raw.data
             slots.append(self._slot(one, position))
@@ -185,12 +186,22 @@ class _Reading:
             if isinstance(returned, bool | float):
                 plain.add(one.task)
             nested += len(one.subruns)
+            has_text |= isinstance(one.members.get("text"), str)
         passes_known = assign_passes(slots)
         own = bool(self.parent and (self.parent.assertions or not slots))
         _name_items(slots, {"part": "items"} if own else {})
         counted = (at for at, slot in enumerate(slots) if scored_pass in (None, slot.repeat))
         passed = [one for at in counted for one in assertions[at]]
-        held = Held(len(slots), self._passes(slots), passes_known, passed, bool(plain - scoring))
+        cached = any(not (slot.started or slot.id or slot.prompt) for slot in slots)
+        held = Held(
+            items=len(slots),
+            passes=self._passes(slots),
+            passes_known=passes_known,
+            assertions=passed,
+            has_results=bool(plain - scoring),
+            may_repeat=cached and any(slot.started for slot in slots),
+            has_text=has_text,
+        )
         claims, unlisted = claims_of(self.parent, held, formulas, scored_pass)
         run = self._run()
         assert run.source

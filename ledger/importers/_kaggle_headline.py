@@ -28,6 +28,10 @@ class Held:
     assertions: list[bool]
     # Whether some item's result is one number or boolean.
     has_results: bool
+    # Whether results from the cache, which name no item, stand beside fresh ones.
+    may_repeat: bool
+    # Whether some item's result has a reply as its `text`.
+    has_text: bool
 
 
 def stated_numbers(run: TaskRun | None) -> dict[str, float]:
@@ -63,6 +67,8 @@ def claims_of(
         )
     elif scored_pass and not held.passes_known:
         doubt = "it differs, but the pass of some subruns is not known"
+    elif held.may_repeat:
+        doubt = "it differs, but results from the cache may repeat other items"
     figures: dict[str, Figure] = {}
     for name, tree in formulas.items():
         label = _label(name, stated)
@@ -124,4 +130,4 @@ def _advice(label: str, held: Held, scored_pass: int | None) -> str:
     advice = f"Declare how with --formula '{named}mean(MEMBER)' or the like"
     if held.passes > 1 and not scored_pass:
         advice += f", and with --pass if only one of its {held.passes} passes counts"
-    return advice
+    return advice + "; or score the raw replies with --suite" * held.has_text

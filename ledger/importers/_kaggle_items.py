@@ -146,7 +146,7 @@ class ItemReader:
         filler = isinstance(returned, bool) and run.task in self.scoring_tasks
         values = {} if returned is None or filler else self._values(run, returned, replied)
         notices = []
-        if not run.conversations and not replied:
+        if not (run.conversations or run.started or replied):
             notices += [_NO_TRANSCRIPT] * (returned is not None)
         elif not isinstance(returned, dict):
             values |= _verdict(returned, replied)

@@ -30,7 +30,9 @@ class Slot(msgspec.Struct, gc=False):
 def assign_passes(slots: Sequence[Slot]) -> bool:
     """False if the pass of some subrun is only a guess."""
     groups: dict[str, list[Slot]] = {}
-    for slot in sorted(slots, key=lambda slot: (slot.started, slot.position)):
+    # A cached result has no time. The file's order is that in which subruns ended.
+    timed = all(slot.started for slot in slots)
+    for slot in sorted(slots, key=lambda slot: slot.started) if timed else slots:
         groups.setdefault(slot.group, []).append(slot)
     certain = [_assign(group) for group in groups.values()]
     return all(certain)
