@@ -56,7 +56,7 @@ def _main(paths: dict[str, Path]) -> Path:
 
 
 def _companions(found: Found) -> list[Path]:
-    """The main file is nobody's companion, so that it names the run wherever it is among the inputs."""
+    """The main file is nobody's companion, so it names the run if it is among the inputs."""
     paths = _folder_of(found)
     return [path for path in paths.values() if path != _main(paths)]
 

@@ -17,8 +17,8 @@ from ledger.scoring.harnesses._helm import (
     FAMILIES,
     PERTURBATION,
     Generated,
-    Likelihood,
     Likeliest,
+    Likelihood,
     Paired,
     Perplexity,
     TrialMean,
@@ -26,7 +26,7 @@ from ledger.scoring.harnesses._helm import (
 from ledger.scoring.harnesses._helm_text import COMPARISONS
 from ledger.scoring.harnesses._matcher import Matcher
 
-_PERPLEXITIES: Any = ("perplexity", "bits_per_byte", "logprob_per_byte")
+_PERPLEXITIES = ("perplexity", "bits_per_byte", "logprob_per_byte")
 _BASIC = re.compile(r"(helm\.)?benchmark\.(metrics\.)?basic_metrics\.Basic(Generation)?Metric")
 # These replace HELM's usual way of adding up.
 _OWN_AGGREGATION = re.compile(r"unitxt|comet|critique|image_generation|refusal")
@@ -134,16 +134,13 @@ class Headlines:
 
     def declared(self, notices: list[Notice]) -> int | None:
         """How many attempts there should be, by the largest count of each context in any file."""
-        sizes = Counter(self._known)
-        counted = [
-            one
-            for one in self._stats
-            if one.name.name == "num_instances" and one.name.computed_on == "perturbed"
-        ]
-        for stat in counted:
-            context, total = stat.name.context, (stat.value or 0) * stat.count
-            stated = round(total) if 0 <= total < 2**32 else 0
-            sizes[context] = max(sizes[context], stated)
+        # In older releases each metric class counts the instances that it had values for.
+        counted = Counter[Context]()
+        for stat in self._stats:
+            if stat.name.name == "num_instances" and stat.name.computed_on == "perturbed":
+                context, total = stat.name.context, (stat.value or 0) * stat.count
+                counted[context] = max(counted[context], round(total) if 0 <= total < 2**32 else 0)
+        for context, stated in counted.items():
             if self._present[context] > stated:
                 message = (
                     f"stats.json counts {count(stated, 'instance')} for {self._slice(context)}, "
@@ -153,7 +150,7 @@ class Headlines:
         if self._stats and self._present and not counted:
             message = "stats.json has no num_instances, so no instance is known to be missing."
             notices.append(Notice("undeclared-size", message))
-        return sizes.total() or None
+        return (counted | self._known).total() or None
 
     def _slice(self, context: Context) -> str | None:
         return TrialMean(where=self.labels.where(context)).slice
@@ -172,7 +169,7 @@ class Headlines:
         claims = []
         for (metric, context, computed_on), values in stated.items():
             plain = stated.get((metric, context._replace(perturbation=None), "perturbed"))
-            # Where nothing was perturbed, a worst case that repeats the plain figure is that figure.
+            # With nothing perturbed, a worst case that repeats the plain figure adds nothing.
             if computed_on == "worst" and not self.labels.described and values == plain:
                 continue
             scorer = self._scorer_of(metric) or metric
@@ -188,8 +185,8 @@ class Headlines:
     def _figure(self, metric: str, context: Context, computed_on: str) -> Figure:
         where = self.labels.where(context)
         if computed_on == "perturbed":
-            is_perplexity = metric in _PERPLEXITIES
-            return Perplexity(form=metric, where=where) if is_perplexity else TrialMean(where=where)
+            form: Any = metric if metric in _PERPLEXITIES else None
+            return Perplexity(form=form, where=where) if form else TrialMean(where=where)
         of = where.pop(PERTURBATION)
         is_known = of in FAMILIES or context.perturbation in self.labels.described
         if metric not in _PERPLEXITIES and is_known and computed_on in ("worst", "original"):

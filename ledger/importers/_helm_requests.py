@@ -177,7 +177,10 @@ class SampleReader:
         prompt.expected = texts[gold[0]] if len(gold) == 1 else [texts[at] for at in gold]
         prompt.choices = texts if len(texts) > len(gold) or first.reference_index == 0 else None
         prompt.input = storable([one.asked for one in states] if states[1:] else first.asked)
-        extra = {"output_mapping": first.output_mapping, "extra_data": instance.extra_data}
+        extra: dict[str, Any] = {
+            "output_mapping": first.output_mapping,
+            "extra_data": instance.extra_data,
+        }
         if states[1:] or first.reference_index is not None or self.method == LANGUAGE_MODELING:
             fields = ("reference_index", "request_mode", "num_conditioning_tokens")
             extra |= {
