@@ -183,6 +183,12 @@ def test_an_incomplete_run_does_not_come_back_confirmed(book):
     assert codes(ledger.check("out", accept_grades=True), "unchecked") == ["unconfirmed-source"]
 
 
+def test_a_figure_that_was_not_recomputable_does_not_come_back_confirmed(book):
+    ledger.import_logs(book, write_pair([result(0.9), result(0.8, "acc_norm")]))
+    exported(book)
+    assert codes(ledger.check("out", accept_grades=True), "unchecked") == ["unconfirmed-source"]
+
+
 def test_real_files(corpus):
     report = ledger.check(sorted((corpus / "public/every-eval-ever").glob("[ai]*")))
     assert [one.value for one in report.scores if one.status == "unreported"] == [1 / 3, 0.3, 0.1]

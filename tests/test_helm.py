@@ -244,6 +244,13 @@ def test_a_cut_file_is_refused_by_name(name):
         ledger.check("run")
 
 
+def test_a_suites_list_of_specifications_is_no_run():
+    folder = simple(folder="suite/one")
+    Path("suite/run_specs.json").write_text(f"[{(folder / 'run_spec.json').read_text()}]")
+    report = ledger.check("suite")
+    assert (len(report.runs), codes(report)) == (1, ["skipped-file"])
+
+
 def test_a_repeated_request_is_refused():
     with pytest.raises(ledger.LedgerError, match="occurs twice"):
         ledger.check(write_run([(state("a", "x"), {})] * 2, []))

@@ -203,6 +203,9 @@ class Headlines:
         if (status := details.get("status")) in ("incomplete", "mismatch", "not-recomputable"):
             message = f"In the ledger that it was exported from, {name} has the status {status}."
             self.notices.append(Notice("unconfirmed-source", message, "unchecked"))
+        if others_named := details.get("unconfirmed_figures"):
+            message = f"Its ledger could not confirm other figures: {excerpt(others_named, 200)}."
+            self.notices.append(Notice("unconfirmed-source", message, "unchecked"))
         if re.fullmatch(r"[1-9][0-9]{0,15}", left_out := str(details.get("attempts_left_out"))):
             message = f"{name} leaves out attempts, which have no row: {int(left_out):,}."
             self.notices.append(Notice("attempts-left-out", message))

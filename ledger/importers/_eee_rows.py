@@ -219,7 +219,8 @@ def _response(row: Row) -> Response:
         replies = [one for one in said if isinstance(one, str)][-1:]
     response = Response(storable(replies[0]) if replies else None, storable(row.error or None))
     # No reply in the row is not the same as no call to the model.
-    response.outputs = storable(replies) if replies[1:] else [None] * (not replies)
+    unknown = not replies and row.about("model_call") != "none"
+    response.outputs = storable(replies) if replies[1:] else [None] * unknown
     reason = row.about("stop_reason")
     response.finish_reason = storable(reason) if reason and isinstance(reason, str) else None
     if row.token_usage:

@@ -40,7 +40,9 @@ def _folder_of(found: Found) -> dict[str, Path]:
     name = found.path.name.removesuffix(".gz").removesuffix(".json")
     shown = next((part for part, keys in _PARTS.items() if found.has(*keys)), None)
     if name not in (*_PARTS, *_UNREAD):
-        return {shown: found.path} if shown else {}
+        # A suite's run_specs.json is an array of what a run's file holds once.
+        fits = (found.form == "json") == (shown in (_STATS, _GRADES))
+        return {shown: found.path} if shown and fits else {}
     beside = {
         part: path
         for part in (*_PARTS, *_UNREAD)

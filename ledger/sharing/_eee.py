@@ -17,6 +17,7 @@ from ledger.reading._load import Loaded, Loader
 from ledger.scoring._calls import Attempt, Call, Rules
 from ledger.scoring._rates import RATES
 from ledger.scoring._results import Score
+from ledger.scoring._verdicts import made_no_call
 from ledger.sharing._eee_figures import Result, name_of, results_of
 
 _VERSION = "0.3.0"
@@ -110,6 +111,7 @@ class _Export:
         about = {
             "epoch": attempt.repeat,
             "stop_reason": response.finish_reason,
+            "model_call": "none" if made_no_call(response) else None,
             "confidence": response.confidence,
             "outputs": None if are_replies else outputs or None,
         }
@@ -226,6 +228,7 @@ class _Export:
             metric["additional_details"]["lower_is_better"] = "unknown"
         details = _standing(score) | {
             "attempts_left_out": result.left_out or None,
+            "unconfirmed_figures": result.unconfirmed or None,
             "bounds_had_they_counted": score.bounds,
             **{
                 f"figure {name_of(one)}": {"value": one.value} | _standing(one)

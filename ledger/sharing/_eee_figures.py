@@ -45,6 +45,16 @@ class Result:
         return name_of(self.score)
 
     @property
+    def unconfirmed(self) -> list[str]:
+        """Those of `others` that a reader must not take as checked along with it."""
+        return [
+            name_of(one)
+            for one in self.others
+            if one.status == "mismatch"
+            or (one.status == "not-recomputable" and not _SPREAD.search(one.metric))
+        ]
+
+    @property
     def standard_error(self) -> float | None:
         """The run's own, where it is the usual one of these rows."""
         numbers = [number for _, number in self.rows.values()]
@@ -120,7 +130,7 @@ def _of_a_harness(run: ScoredRun, index: int, scores: list[Score]) -> list[Resul
     if scores and not any(one.rows for one in results):
         # No figure is a mean, so one is added under which the attempts still get out.
         key = _first_member(run, index)
-        metric = "/".join(filter(None, [scorer.name, key, "mean of all attempts"]))
+        metric = "/".join(filter(None, [scorer.name, key, "mean of values"]))
         plain = Score(
             run=run.label,
             model=run.model,
