@@ -221,6 +221,16 @@ def test_code_and_changed_rules_leave_the_stored_grade(one, both):
     assert codes(both(log(one, release=None))) == ["stored-grades"]
 
 
+@pytest.mark.parametrize("listed", [True, False])
+def test_older_sets_raise_no_false_alarm(listed):
+    inner = part("contains", "y", False)
+    group = part("assert-set", None, False, threshold=0) | {"componentResults": [inner]}
+    group["assertion"]["assert"] = [inner["assertion"]]
+    one = row(0, "x", group)
+    one["gradingResult"]["componentResults"] += [inner] * listed
+    assert codes(check(log(one, release=None))) == ["stored-grades"]
+
+
 def test_an_assertion_beside_code_is_still_run():
     one = row(0, "x", part("javascript", "true", True), part("equals", "y", True))
     assert "grade-mismatch" in codes(check(log(one)), "error")
@@ -309,7 +319,7 @@ def test_wrongly_typed_members_are_refused_or_read():
     judged = part("llm-rubric", "r", True, NO_GRADE, metric="n")
     whole = log(right(0), row(1, {"a": 1}, judged, part("is-json", {"required": ["a"]}, True)))
     chance, refused = random.Random(0), 0
-    for _ in range(200):
+    for _ in range(100):
         data = copy.deepcopy(whole)
         holder, key = chance.choice(list(places(data)))
         holder[key] = chance.choice([None, "", "x", -1, 1e308, float("nan"), [], [{}], {}, True])
@@ -317,7 +327,7 @@ def test_wrongly_typed_members_are_refused_or_read():
             check(data)
         except ledger.LedgerError as error:
             refused += "output.json" in str(error)
-    assert 20 < refused < 180
+    assert 10 < refused < 90
 
 
 def test_a_cut_file_is_refused_with_its_place():

@@ -79,7 +79,7 @@ class Index:
         if column.head.provider in (row.served_by.label, row.served_by.id):
             column.provider_id = column.provider_id or row.served_by.id
         # Each repeat has a test number of its own, so only its content ties it to the others.
-        asked = [(one.get("type"), one.get("value")) for one in assertions_of(row) or ()]
+        asked = [one | {"provider": None} for one in assertions_of(row) or ()]
         content = (row.variables, case.description, case.metadata, case.threshold, asked)
         test = hashlib.sha256(encode_sorted(content)).digest()[:16]
         order = number if row.test_idx is None else row.test_idx
@@ -92,7 +92,7 @@ class Index:
         self.outcomes["successes" if row.success else failed] += 1
         remarks = {
             "thrown": is_error(row) and row.response is None and row.failure_reason is None,
-            "compared": any(kind in ("select-best", "max-score") for kind, _ in asked),
+            "compared": any(one.get("type") in ("select-best", "max-score") for one in asked),
             "edited": is_edited(row),
             "ungraded": not row.grading_result and not is_error(row),
             "without-case": row.test_case is None,

@@ -230,6 +230,9 @@ class RowReader:
         kinds = {one.kind.removeprefix("not-") for one in grading.parts}
         measured = {"latency": row.latency_ms, "cost": (row.response or Reply()).cost}
         extra |= {kind: value for kind, value in measured.items() if kind in kinds}
+        # Early releases do not repeat a set's results in the row's list, nor count them.
+        if len(parts) == len(grading.parts) and any(one.parts for one in parts):
+            extra["parts_unlisted"] = True
         if grading.named_score_weights:
             extra["weighted_names"] = True
         # A scoring function is code, which a row may show only by a reason of its own.

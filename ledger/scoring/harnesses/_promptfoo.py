@@ -59,6 +59,7 @@ class _Grader:
     def __init__(self, checker: Checker, judge: JudgeResponse | None) -> None:
         self._checker, self._judge = checker, judge
         self._weighted = bool(checker.response.extra.get("weighted_names"))
+        self._unlisted = bool(checker.response.extra.get("parts_unlisted"))
         self.borrowed = self.names_in_doubt = self.sum_in_doubt = False
 
     def group(self, assertions: list[Any], checks: list[Any], threshold: Any) -> _Result:
@@ -70,9 +71,11 @@ class _Grader:
             whole.passed &= one.passed
             whole.score += one.score * weight
             weights += weight
-            whole.below += [one.passed, *one.below]
+            whole.below += [one.passed, *([] if self._unlisted else one.below)]
             self.names_in_doubt |= bool(one.named) and not current
             metric = assertion.get("metric")
+            # Later releases count a weight of 0 as 1 in a named score.
+            self.names_in_doubt |= weight == 0 and bool(metric or one.named)
             self.names_in_doubt |= bool(metric) and ("{" in metric or len(metric) > 100)
             for name, score in (one.named | ({metric: one.score} if metric else {})).items():
                 share = score * weight if self._weighted else score
@@ -88,7 +91,9 @@ class _Grader:
 
     def _one(self, assertion: dict[str, Any], check: dict[str, Any]) -> _Result:
         if assertion["type"] == "assert-set":
-            return self.group(assertion["assert"], check["checks"], assertion.get("threshold"))
+            result = self.group(assertion["assert"], check["checks"], assertion.get("threshold"))
+            result.passed = check["pass"] if self.sum_in_doubt else result.passed
+            return result
         try:
             if self._checker.response.extra.get("text_in_doubt") or check.get("checks"):
                 raise UndecidedError
