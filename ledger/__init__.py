@@ -44,6 +44,8 @@ if _TYPE_CHECKING:
     from ledger.running._status import RunReport
     from ledger.running._suite_check import SuiteReport, check_suite
     from ledger.scoring._results import Score
+    from ledger.sharing._export import ExportReport, export
+    from ledger.sharing._query import QueryReport, query
 
 __all__ = [
     "ESCALATE",
@@ -52,6 +54,7 @@ __all__ = [
     "CalibrationReport",
     "ComparisonReport",
     "Costs",
+    "ExportReport",
     "FailureReport",
     "FitReport",
     "Grade",
@@ -69,6 +72,7 @@ __all__ = [
     "PolicyReport",
     "PredictionReport",
     "Problem",
+    "QueryReport",
     "Recomputation",
     "Record",
     "RescoreReport",
@@ -89,10 +93,12 @@ __all__ = [
     "check_sentence",
     "check_suite",
     "collect",
+    "export",
     "import_logs",
     "narrate",
     "new_key",
     "predict",
+    "query",
     "recompute_scores",
     "run_audit",
     "run_suite",
@@ -140,6 +146,8 @@ _HOMES = {
     "running._status": ("RunReport",),
     "running._suite_check": ("SuiteReport", "check_suite"),
     "scoring._results": ("Score",),
+    "sharing._export": ("ExportReport", "export"),
+    "sharing._query": ("QueryReport", "query"),
 }
 
 if not _TYPE_CHECKING:

@@ -24,6 +24,8 @@ _OUTPUTS = {
     "calibration": ledger.CalibrationReport,
     "audit": ledger.AuditReport,
     "grades": ledger.GradeReport,
+    "export": ledger.ExportReport,
+    "query": ledger.QueryReport,
     "predict": ledger.PredictionReport,
     "narrate": ledger.NarrationReport,
     "policy-fit": ledger.FitReport,

@@ -9,7 +9,8 @@ from functools import lru_cache
 import msgspec
 
 from ledger.analysis._runs import Estimate, ScoredRun, from_measured
-from ledger.scoring._rates import GROUP_TAG, Measured, outcome_counts, pattern_of
+from ledger.chain._bodies import GROUP_TAG
+from ledger.scoring._rates import Measured, outcome_counts, pattern_of
 from ledger.scoring._tally import PlannedItem
 
 BEHAVIOURS = ("supported", "missing", "conflicting", "pressure")

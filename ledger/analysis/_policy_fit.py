@@ -15,9 +15,8 @@ from ledger._problems import Problem, Report, count
 from ledger.analysis._hand_off import PARTS, parts_of
 from ledger.analysis._policy import Policy
 from ledger.analysis._runs import Estimate, ScoredRun, estimate
-from ledger.chain._bodies import Run
+from ledger.chain._bodies import GROUP_TAG, Run
 from ledger.scoring._calls import Call
-from ledger.scoring._rates import GROUP_TAG
 from ledger.scoring._statistics import binomial_cdf, exact_upper_bound
 from ledger.scoring._verdicts import Derived
 

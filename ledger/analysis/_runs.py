@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import msgspec
 
 from ledger._problems import LedgerError, excerpt
+from ledger.chain._bodies import Claim
 from ledger.scoring._rates import UNTAGGED, Measured, Rate
 from ledger.scoring._results import RunSummary, Score
 from ledger.scoring._statistics import wilson
@@ -21,6 +22,7 @@ class ScoredRun:
     seconds: float | None = None
     # The record that a correction of this run would supersede.
     last_record: int | None = None
+    claims: list[Claim] = field(default_factory=list)
 
     @property
     def label(self) -> str:

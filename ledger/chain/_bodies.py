@@ -6,6 +6,8 @@ import msgspec
 
 ESCALATE = "ESCALATE"
 MAX_REPEATS = 10_000
+# Names the variants of one question. Its values are too many and too small to be slices.
+GROUP_TAG = "group"
 
 Outcome = Literal[
     "correct",
@@ -295,6 +297,9 @@ class Close(Body):
     scores: list[Claim] = []
     # From the run's start to its end, by the author's clock.
     seconds: Amount | None = None
+    # For a run that was captured live: the finished log that it was held against.
+    log: Companion | None = None
+    notices: list[Notice] = []
 
 
 class Batch(Body):

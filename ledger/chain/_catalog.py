@@ -22,6 +22,8 @@ class Listed(msgspec.Struct, array_like=True):
     fingerprint: str | None
     source: str | None
     state: Literal["open", "finished", "abandoned"] = "open"
+    # The SHA-256 of the log of a run that was captured live.
+    captured: str | None = None
 
 
 class _Catalog(msgspec.Struct):
@@ -74,4 +76,4 @@ def _add_runs(folder: Path, runs: dict[int, Listed], data: bytes) -> None:
             source = source_key(body.source) if body.source else None
             runs[int(match["seq"])] = Listed(body.fingerprint, source)
         elif match["of"] != b"null" and (run := runs.get(int(match["of"]))):
-            run.state = body.status
+            run.state, run.captured = body.status, body.log.sha256 if body.log else None

@@ -28,6 +28,8 @@ _COMMANDS = {
     "resources": ("_analyses", "Tokens, cost and time."),
     "calibration": ("_analyses", "Confidence against correctness."),
     "policy": ("_policy", "Fit or test an escalation policy."),
+    "export": ("_data", "Write attempts as CSV, as JSONL or for Every Eval Ever."),
+    "query": ("_data", "Run read-only SQL on the verified records."),
     "submit": ("_running", "Send a run's calls as a provider's batch."),
     "collect": ("_running", "Record the results of a batch."),
     "suite": ("_running", "List the shipped suites, or check one."),

@@ -236,6 +236,10 @@ class ApiCheck:
             re.IGNORECASE,
         )
         is_claimed = is_close or is_called or is_valued or is_entry or "_" in name
+        # In a docstring, `String(x)` or `Date()` is as likely to be another language's.
+        is_elsewhere |= (
+            name.istitle() and name.isalpha() and passage.at(offset).file.endswith(".py")
+        )
         if is_elsewhere or is_readers or (self._near and not is_close) or not is_claimed:
             self.tally.undecided()
         else:

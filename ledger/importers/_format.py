@@ -1,5 +1,6 @@
 """What a format has to provide, and what it is told of a file in order to recognise it."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ class Found:
     path: Path
     form: Form
     # Of the file's first object. Those of a member that is an object are also there, as "a.b".
+    # For CSV, the words of its first line.
     keys: tuple[str, ...] = ()
 
     def has(self, *keys: str) -> bool:
@@ -43,7 +45,8 @@ def look_at(path: Path, encoding: str) -> Found:
         if source.is_zip:
             return Found(path, "zip")
         if not _is_json(source):
-            return Found(path, "csv")
+            with closing(source.lines(newline="")) as lines:
+                return Found(path, "csv", tuple(re.findall(r"\w+", next(lines, "")[: 2**16])))
         with source.text(newline="") as file:
             stream = JsonStream(file)
             if stream.peek() == "[":

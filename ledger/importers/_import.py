@@ -62,6 +62,8 @@ def import_logs(
             imported = []
             for path, run, ends in staged:
                 seq = known.finished.get(run.body.fingerprint)
+                if seq is None and run.body.source and not options.tags:
+                    seq = known.captured.get(run.body.source.sha256)
                 findings = run.problems()
                 if new := seq is None:
                     findings = [*findings, *known.twins(run, path)]
@@ -108,6 +110,7 @@ class _Known:
     def __init__(self, runs: dict[int, Listed]) -> None:
         self.finished: dict[str | None, int] = {}
         self.interrupted: dict[str | None, list[int]] = {}
+        self.captured = {run.captured: seq for seq, run in runs.items() if run.captured}
         self._by_source: dict[str | None, int] = {}
         for seq, run in runs.items():
             if run.state == "finished":

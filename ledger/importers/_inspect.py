@@ -8,14 +8,14 @@ from typing import Annotated, Any
 import msgspec
 
 from ledger._problems import excerpt
-from ledger.chain._bodies import MAX_REPEATS, Claim, Count, Notice, Rule, Run, Scorer
+from ledger.chain._bodies import MAX_REPEATS, Claim, Count, Notice, Rule, Run, Scorer, Source
 from ledger.chain._json import storable
 from ledger.importers import _inspect_files
 from ledger.importers._format import Format, Found
 from ledger.importers._inspect_samples import SampleReader
 from ledger.importers._log import Log, Raw, UnreadableError, stated_time, tag_value
 from ledger.importers._options import ImportOptions
-from ledger.importers._source import OpenFiles, SourceFile
+from ledger.importers._source import OpenFiles
 from ledger.recording._redact import Redactor
 from ledger.scoring._rule_data import NotRecomputableError
 from ledger.scoring.inspect_ai._metrics import METRICS, label
@@ -117,7 +117,7 @@ def _read(found: Found, files: OpenFiles, options: ImportOptions) -> Iterator[Lo
         header, samples = _inspect_files.read_zip(source, notices)
     else:
         header, samples = _inspect_files.json_header(source), _inspect_files.json_samples(source)
-    yield read_inspect(source, header, samples, notices, options)
+    yield read_inspect(source.describe("inspect"), header, samples, notices, options)
 
 
 FORMAT = Format(
@@ -126,7 +126,7 @@ FORMAT = Format(
 
 
 def read_inspect(
-    source: SourceFile,
+    source: Source,
     raw_header: Any,
     samples: Iterator[Raw],
     notices: list[Notice],
@@ -152,7 +152,7 @@ def read_inspect(
         notices=notices,
         redacted=redactor.take_places(),
     )
-    run.source = source.describe("inspect")
+    run.source = source
     run.source.harness_version = header.eval.packages.get("inspect_ai")
     run.source.status = header.status
     run.source.declared_attempts = (
@@ -173,6 +173,12 @@ def read_inspect(
     if header.invalidated:
         notices.append(Notice("log-status", "The log is marked as invalidated."))
     keys = [claim.rule.args.get(name) for claim in claims for name in ("cluster", "group_by")]
+    # While a task runs there are no results yet, only the metrics that it declares.
+    keys += (
+        []
+        if header.results
+        else _grouping_keys(settings.get("scorers"), raw_header["eval"].get("metrics"))
+    )
     tags = sorted({"shape", *options.tags, *(key for key in keys if isinstance(key, str))})
     ids = header.eval.dataset.sample_ids
     return Log(
@@ -185,6 +191,14 @@ def read_inspect(
         repeats=range(1, (header.eval.config.epochs or 1) + 1),
         asked_for=options.tags,
     )
+
+
+def _grouping_keys(*declared: Any) -> Iterator[Any]:
+    for one in declared:
+        if isinstance(one, dict):
+            yield from (one.get("cluster"), one.get("group_key"))
+        if isinstance(one, dict | list):
+            yield from _grouping_keys(*(one.values() if isinstance(one, dict) else one))
 
 
 def _seconds(stats: Any) -> float | None:

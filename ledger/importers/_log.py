@@ -86,6 +86,10 @@ class Raw(msgspec.Struct, gc=False):
         )
 
 
+# A planned attempt of which a file has no sample: its item, repeat, answerability and tags.
+Unattempted = tuple[str, int, bool | None, dict[str, str]]
+
+
 @dataclass
 class Log:
     # All but the plan's size, which comes from the samples, as does the model of a table's run.
@@ -100,5 +104,6 @@ class Log:
     repeats: range | None = None
     # Columns or metadata keys that the user named, and that some sample must therefore have.
     asked_for: Sequence[str] = ()
+    unattempted: Sequence[Unattempted] = ()
     # Called once all samples are read, by an importer that only then knows the rest of the above.
     finish: Callable[[], None] | None = None

@@ -5,7 +5,7 @@ import gzip
 import hashlib
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -105,7 +105,7 @@ class SourceFile:
             if not self._raw.closed:
                 file.detach()
 
-    def lines(self, newline: str) -> Iterator[str]:
+    def lines(self, newline: str) -> Generator[str, None, None]:
         """Lines with their ends. With newline="\\n", nothing else ends one."""
         with self.text(newline) as file:
             number = 0

@@ -25,6 +25,7 @@ from ledger.importers._log import (
     Log,
     Raw,
     Sample,
+    Unattempted,
     UnreadableError,
     UnrecognisedError,
 )
@@ -102,7 +103,7 @@ def _collect(
     log: Log, pool: Workers, report: Callable[[], None], spool: IO[bytes] | None
 ) -> dict[str, "_Collector"]:
     """By model. A harness's run is there even if it has no samples."""
-    runs = {log.run.model: _Collector(log)} if log.repeats or log.claims else {}
+    runs = {log.run.model: _Collector(log)} if log.repeats or log.claims or log.unattempted else {}
     jobs = ((log.run, log.convert, batch, spool is not None) for batch in _batches(log.samples))
     for parts in pool.map(_convert_batch, jobs):
         for model, part in parts.items():
@@ -241,14 +242,17 @@ class _Collector:
 
     def _plan(self) -> Planner:
         planner, log = Planner(), self._log
-        for item in self._first if log.items is None else dict.fromkeys(log.items):
-            first = self._first.get(item)
-            repeats = log.repeats or sorted(
-                [*self._later.get(item, ()), first.repeat if first else 1]
+        absent: dict[str, list[Unattempted]] = {}
+        for one in log.unattempted:
+            absent.setdefault(one[0], []).append(one)
+        for item in {**self._first, **absent} if log.items is None else dict.fromkeys(log.items):
+            first, unmade = self._first.get(item), absent.get(item, ())
+            made = [*self._later.get(item, ()), first.repeat] if first else []
+            repeats = log.repeats or sorted({*made, *(one[1] for one in unmade)}) or [1]
+            kind = (
+                (first.answerable, first.tags) if first else unmade[0][2:] if unmade else (None, {})
             )
-            planner.add(
-                item, repeats, first.answerable if first else None, first.tags if first else {}
-            )
+            planner.add(item, repeats, *kind)
         return planner
 
     def finish(self, model: str, label: str, path: Path, accept_grades: bool) -> StagedRun:

@@ -142,4 +142,4 @@ def scored_as(
     tally: Tally, seq: int, close: Close, findings: Findings, accept_grades: bool
 ) -> ScoredRun:
     tally.label, tally.seq, tally.findings = str(seq), seq, findings
-    return ScoredRun(tally, *score_run(tally, close, seq, accept_grades), last_record=seq)
+    return ScoredRun(tally, *score_run(tally, close, seq, accept_grades), None, seq, close.scores)

@@ -135,14 +135,14 @@ class RunReader:
         if close_seq is not None:
             self._closed[seq] = close_seq
         if tally.run.source and close and close.status == "finished":
-            self._imports[
-                origin := (tally.run.source.sha256, tally.run.source.part, tally.run.model)
-            ] += 1
+            digest = (close.log or tally.run.source).sha256
+            self._imports[origin := (digest, tally.run.source.part, tally.run.model)] += 1
             if self._imports[origin] > 1:
                 message = "An earlier run holds the same responses, imported with other options."
                 tally.report("imported-twice", "warning", message)
         scored = score_run(tally, close, close_seq, self._accept_grades)
-        self._scored[seq] = ScoredRun(tally, *scored, close.seconds if close else None, close_seq)
+        ended = (close.seconds, close_seq, close.scores) if close else ()
+        self._scored[seq] = ScoredRun(tally, *scored, *ended)
 
     def finish(self) -> list[ScoredRun]:
         for seq in list(self._open):

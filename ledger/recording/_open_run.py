@@ -78,12 +78,11 @@ class OpenRun:
             self.give_verdicts(appender)
             yield appender
 
-    def append(self, appender: Appender, bodies: list[tuple[Body, int]]) -> int:
-        """Append a call's records, as `bodies_of` gives them, and return the first one's number."""
+    def append(self, appender: Appender, bodies: list[tuple[Body, int]]) -> None:
+        """Append a call's records, as `bodies_of` gives them."""
         first = appender.size
         for record, parent in [(draft(body), parent) for body, parent in bodies]:
             appender.append(record, self.seq if parent < 0 else first + parent)
-        return first
 
     def _catch_up(self, appender: Appender) -> None:
         if self._read_to == appender.tip.end:

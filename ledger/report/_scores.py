@@ -14,6 +14,7 @@ from ledger.scoring._rates import RATES
 from ledger.scoring._results import RunSummary, Score
 
 _MAX_SLICES = 40
+_NAME_WIDTH = 30
 
 
 def scores_text(report: ScoreReport, heading: Sequence[str] = ()) -> list[str]:
@@ -102,12 +103,15 @@ def _number(value: float | None) -> str:
 
 def _figures_table(scores: list[Score]) -> list[str]:
     """Figures of slices, and long names, stand under a heading with what their names share."""
-    headed = any(score.slice or len(score.metric) > 30 for score in scores)
+    headed = any(score.slice or len(score.metric) > _NAME_WIDTH for score in scores)
     sections: dict[str, list[list[str]]] = defaultdict(list)
     for score in scores:
         shared, _, own = score.metric.partition("/") if headed else ("", "", score.metric)
         heading = " on ".join(filter(None, [shared if own else "", score.slice]))
-        sections[heading].append([shorten(own or shared, 36), *_figure_cells(score)])
+        name = own or shared
+        if len(name) > _NAME_WIDTH:
+            heading, name = " ".join(filter(None, [heading, shorten(name, 600)])), ""
+        sections[heading].append([safe(name), *_figure_cells(score)])
     header = ["", "reported", "recomputed", "n", "95% interval", "from", ""]
     rows = [header, *(row for own in sections.values() for row in own)]
     aligned_rows = iter(aligned(rows, "    " if headed else "  "))

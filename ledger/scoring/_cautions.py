@@ -2,15 +2,17 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 
 from ledger._problems import count, excerpt
+from ledger.chain._bodies import Notice
 from ledger.scoring._calls import Attempt
 from ledger.scoring._tally import Tally
 
 _NOTES = {
     "conflicting-answers": "stated more than one answer; the last was taken",
     "unreadable-replies": "held no answer in the scorer's form, which counts as wrong",
-    "defaulted-grades": "got no stated grade from the judge, and the harness filled one in",
+    "defaulted-grades": "got no stated grade, and the harness filled one in",
     "unreadable-values": "had a grade that is no number, and Inspect counts it as 0",
     "grade-in-reply": "held grade text of their own, which the judge may only have quoted",
     "errors-counted": "ended in an error, which this run's rules count as the model's own outcome",
@@ -39,7 +41,8 @@ def caution_about_scorer(
         )
         tally.report_once("no-model-call", "warning", message)
     for note, text in _NOTES.items():
-        if notes[note]:
+        # A pass without a call is a default too, and has just been named.
+        if notes[note] > uncalled * (note == "defaulted-grades"):
             first = first_noted[note]
             message = (
                 f"{about}{notes[note]:,} of {total} {text} (first: {excerpt(first.item, 40)})."
@@ -63,8 +66,8 @@ def caution_about_scorer(
         tally.report("ungraded", "warning", f"{message}{left_out}.")
 
 
-def caution_about_run(tally: Tally) -> None:
-    for notice in tally.run.notices:
+def caution_about_run(tally: Tally, closing: Sequence[Notice]) -> None:
+    for notice in (*tally.run.notices, *closing):
         tally.report(notice.code, notice.severity, notice.message)
     left_out = all(scorer.errors == "left-out" for scorer in tally.run.scorers)
     if left_out and (errors := sum(attempt.failed for attempt in tally.attempts())):

@@ -5,12 +5,10 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ledger.chain._bodies import OUTCOMES, Outcome
+from ledger.chain._bodies import GROUP_TAG, OUTCOMES, Outcome
 from ledger.scoring._tally import PlannedItem
 
 UNTAGGED = "(none)"
-# Names the variants of one question. Its values are too many and too small to be slices.
-GROUP_TAG = "group"
 
 
 class Rate(NamedTuple):

@@ -82,14 +82,14 @@ def score_run(
                 _give_up(tally, scores[-1], "no scorer of the run has its values", close_seq)
         _check_headline(tally, scores)
     if not abandoned:
-        caution_about_run(tally)
+        caution_about_run(tally, close.notices if close else ())
     summary = RunSummary(
         run=tally.label,
         model=run.model,
         task=run.task,
         state=close.status if close else "unfinished",
         reason=close.reason if close else None,
-        source=run.source.name if run.source else None,
+        source=file.name if (file := (close and close.log) or run.source) else None,
         planned=tally.planned,
         calls=tally.calls + tally.unanswered_calls,
         input_tokens=tally.input_tokens,
@@ -132,9 +132,8 @@ def _check_completeness(tally: Tally, close: Close | None, close_seq: int | None
 
 def _check_headline(tally: Tally, scores: list[Score]) -> None:
     source = tally.run.source
-    if not scores or (
-        source and source.expects_headline and all(s.reported is None for s in scores)
-    ):
+    unstated = all(one.reported is None for one in scores) and not tally.has_reported("no-headline")
+    if not scores or (source and source.expects_headline and unstated):
         message = "The log states no score to compare with." if source else "The run has no scorer."
         tally.report("no-headline", "unchecked", message)
 

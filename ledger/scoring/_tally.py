@@ -73,7 +73,11 @@ class Tally:
     ) -> None:
         """`record` defaults to the run's own, and is dropped where there is no ledger."""
         record = None if self.seq is None else self.seq if record is None else record
+        self._reported.add(code)
         self.findings.add(Problem(code, severity, message, record, advice=advice, run=self.label))
+
+    def has_reported(self, code: str) -> bool:
+        return code in self._reported
 
     def report_once(self, code: str, severity: Severity, message: str) -> None:
         """For a fault that each of several figures would report again."""
@@ -158,6 +162,9 @@ class Tally:
         }
         return tally
 
+    def expects(self, item: str, repeat: int) -> bool:
+        return item in self._plan and repeat in self._plan[item][1]
+
     def is_settled(self, item: str, repeat: int) -> bool:
         known = self._attempts.get(repeat, {}).get(item)
         return known is not None and known.settled
@@ -166,6 +173,11 @@ class Tally:
         self, item: str, repeat: int, tags: dict[str, str], answerable: bool, seq: int
     ) -> Group | None:
         group, repeats = self._plan.get(item, (None, frozenset()))
+        if group and group.answerable is None and not group.tags and self.run.source:
+            # A harness that is captured live names its items, and says no more until each is done.
+            kind = ("group", id(group), answerable, *tags.items())
+            group = self._shared.setdefault(kind, Group([], group.repeats, answerable, tags))
+            self._plan[item] = (group, repeats)
         if group is None or repeat not in repeats:
             self._refuse(item, repeat, "unplanned-attempt", "is not in the run's plan", seq)
         elif self.planned < self.run.planned:

@@ -3,7 +3,7 @@ ways to add them up."""
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import msgspec
 
@@ -43,6 +43,9 @@ class Figure(msgspec.Struct, kw_only=True, omit_defaults=True, forbid_unknown_fi
     decimals: int | None = None
     # Why a difference would prove nothing, such as a formula that was only guessed.
     doubt: str | None = None
+
+    # False where `n` counts something that several attempts make up.
+    counts_attempts: ClassVar[bool] = True
 
     def compute(self, rows: Sequence[Row]) -> Computed:
         """Raises NotRecomputableError, with the cause, where the rows do not allow it."""

@@ -65,7 +65,8 @@ class HarnessScores:
                 row._replace(value=one.unedited) for row, one in zip(rows, results, strict=True)
             ]
             score.unedited = figure.compute(unedited).value
-        score.left_out = max(len(rows), figure.samples or 0) - computed.n
+        absent = max(0, (figure.samples or 0) - len(rows))
+        score.left_out = absent + len(rows) - computed.n if figure.counts_attempts else absent
         if score.left_out and isinstance(figure, Mean) and computed.k is not None:
             total = computed.n + score.left_out
             score.bounds = (computed.k / total, (computed.k + score.left_out) / total)
