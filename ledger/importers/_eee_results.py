@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 
 from ledger._problems import excerpt
-from ledger.chain._bodies import Claim, Count, Notice
+from ledger.chain._bodies import GROUP_TAG, Claim, Count, Notice
 from ledger.chain._json import storable
-from ledger.importers._eee_rows import GROUP_TAG, NOT_A_VERDICT, RESULT_TAG, SCORER, Series
+from ledger.importers._eee_rows import NOT_A_VERDICT, RESULT_TAG, SCORER, Series
 from ledger.importers._log import tag_value
 from ledger.scoring.harnesses import _rules
 from ledger.scoring.harnesses._figures import Figure, Mean, StandardError, Unknown

@@ -8,7 +8,7 @@ from typing import Any
 
 import msgspec
 
-from ledger.chain._bodies import MAX_REPEATS, Count, Grade, Prompt, Response
+from ledger.chain._bodies import GROUP_TAG, MAX_REPEATS, Count, Grade, Prompt, Response
 from ledger.chain._json import storable
 from ledger.importers._json_stream import json_elements, loads
 from ledger.importers._log import SAMPLE_ERRORS, Raw, Sample, UnreadableError, tag_value
@@ -17,7 +17,7 @@ from ledger.importers._table_files import json_lines
 from ledger.recording._redact import Redactor
 from ledger.scoring._calls import Call, Evidence
 
-SCORER, RESULT_TAG, GROUP_TAG = "score", "result", "group"
+SCORER, RESULT_TAG = "score", "result"
 # Holds a score of 0 or 1 that does not say whether the answer was correct.
 NOT_A_VERDICT = "value of the metric"
 

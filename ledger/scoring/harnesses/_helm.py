@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
+from ledger.chain._bodies import GROUP_TAG
 from ledger.chain._bodies import JudgeResponse, Prompt, Response
 from ledger.scoring._rule_data import NotRecomputableError, search
 from ledger.scoring.harnesses._figures import Computed, Figure, Mean, Row, mean
@@ -12,7 +13,7 @@ from ledger.scoring.harnesses._matcher import Matcher, Rederived, UndecidedError
 
 PERTURBATION, UNPERTURBED = "perturbation", "none"
 # The tag that an instance shares with its perturbed variants.
-INSTANCE = "group"
+INSTANCE = GROUP_TAG
 # Each is also a tag of the instances whose perturbation is of that family.
 FAMILIES = ("robustness", "fairness")
 
@@ -150,6 +151,7 @@ class Paired(Figure):
     # A perturbation, or a family of them.
     of: str
     take: Literal["worst", "original"] = "worst"
+    counts_attempts: ClassVar[bool] = False
 
     def word(self, rule: str) -> str:
         return f"{'worst with' if self.take == 'worst' else 'before'} {self.of}"
