@@ -28,6 +28,7 @@ if _TYPE_CHECKING:
     from ledger.chain._judge import Verification
     from ledger.chain._people import new_key
     from ledger.chain._verify import verify
+    from ledger.chain._witnesses import Witnesses
     from ledger.importers._check import check
     from ledger.importers._import import ImportedRun, import_logs
     from ledger.importers._options import ImportOptions
@@ -41,21 +42,39 @@ if _TYPE_CHECKING:
     from ledger.running._job import RunOptions
     from ledger.running._narrate import NarrationReport, narrate
     from ledger.running._run_suite import run_suite
+    from ledger.running._spot_check import SpotCheckReport, spot_check
     from ledger.running._status import RunReport
     from ledger.running._suite_check import SuiteReport, check_suite
     from ledger.scoring._results import Score
+    from ledger.sharing._bundle import BundleReport, bundle
+    from ledger.sharing._cosign import CosignReport, cosign
+    from ledger.sharing._disclosure import disclose
     from ledger.sharing._export import ExportReport, export
+    from ledger.sharing._filing import (
+        AttestationReport,
+        FilingReport,
+        check_attestation,
+        file_statement,
+    )
+    from ledger.sharing._prove import ProofReport, check_proof, prove
     from ledger.sharing._query import QueryReport, query
+    from ledger.sharing._replicate import ReplicationReport, replicate
+    from ledger.sharing._timestamp import TimestampReport, timestamp
+    from ledger.sharing._withholding import Withhold
 
 __all__ = [
     "ESCALATE",
     "Answer",
+    "AttestationReport",
     "AuditReport",
+    "BundleReport",
     "CalibrationReport",
     "ComparisonReport",
+    "CosignReport",
     "Costs",
     "ExportReport",
     "FailureReport",
+    "FilingReport",
     "FitReport",
     "Grade",
     "GradeReport",
@@ -72,9 +91,11 @@ __all__ = [
     "PolicyReport",
     "PredictionReport",
     "Problem",
+    "ProofReport",
     "QueryReport",
     "Recomputation",
     "Record",
+    "ReplicationReport",
     "RescoreReport",
     "ResourceReport",
     "Results",
@@ -84,25 +105,39 @@ __all__ = [
     "Score",
     "ScoreReport",
     "SentenceCheck",
+    "SpotCheckReport",
     "SuiteReport",
     "Table",
+    "TimestampReport",
     "Ungraded",
     "Verification",
+    "Withhold",
+    "Witnesses",
     "audit_docs",
+    "bundle",
     "check",
+    "check_attestation",
+    "check_proof",
     "check_sentence",
     "check_suite",
     "collect",
+    "cosign",
+    "disclose",
     "export",
+    "file_statement",
     "import_logs",
     "narrate",
     "new_key",
     "predict",
+    "prove",
     "query",
     "recompute_scores",
+    "replicate",
     "run_audit",
     "run_suite",
+    "spot_check",
     "submit",
+    "timestamp",
     "trust",
     "verify",
 ]
@@ -130,6 +165,7 @@ _HOMES = {
     "chain._judge": ("Verification",),
     "chain._people": ("new_key",),
     "chain._verify": ("verify",),
+    "chain._witnesses": ("Witnesses",),
     "importers._check": ("check",),
     "importers._import": ("ImportedRun", "import_logs"),
     "importers._options": ("ImportOptions",),
@@ -143,11 +179,20 @@ _HOMES = {
     "running._job": ("RunOptions",),
     "running._narrate": ("NarrationReport", "narrate"),
     "running._run_suite": ("run_suite",),
+    "running._spot_check": ("spot_check", "SpotCheckReport"),
     "running._status": ("RunReport",),
     "running._suite_check": ("SuiteReport", "check_suite"),
     "scoring._results": ("Score",),
+    "sharing._bundle": ("bundle", "BundleReport"),
+    "sharing._cosign": ("cosign", "CosignReport"),
+    "sharing._disclosure": ("disclose",),
     "sharing._export": ("ExportReport", "export"),
+    "sharing._filing": ("file_statement", "check_attestation", "AttestationReport", "FilingReport"),
+    "sharing._prove": ("prove", "check_proof", "ProofReport"),
     "sharing._query": ("QueryReport", "query"),
+    "sharing._replicate": ("replicate", "ReplicationReport"),
+    "sharing._timestamp": ("timestamp", "TimestampReport"),
+    "sharing._withholding": ("Withhold",),
 }
 
 if not _TYPE_CHECKING:

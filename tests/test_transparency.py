@@ -1,5 +1,6 @@
 """Our tree and checkpoint, against the definition in RFC 6962 and against Go's sumdb."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -56,3 +57,13 @@ def test_go_accepts_our_checkpoint_and_computes_our_root(go_check, book, monkeyp
         assert signed == computed and computed.count("\n") == 3
     impostor = other_key(book.verifier_key.partition("+")[0])
     assert go_check(str(impostor.verifier), book.path).returncode == 1
+
+
+def test_go_gives_the_same_audit_paths(go_check, book):
+    ledger.import_logs(book, write_table([row(f"r{n}", "1", id=f"q{n}") for n in range(70)]))
+    for item in ("q0", "q31", "q63", "q69"):
+        records = ledger.prove(1, "proof.json", item=item).records
+        proofs = json.loads(Path("proof.json").read_text())["proofs"]
+        ours = [one["proof"].partition("\n\n")[0].split("\n")[2:] for one in proofs]
+        done = go_check(book.verifier_key, book.path, *map(str, records))
+        assert [line.strip("[]").split() for line in done.stdout.splitlines()] == ours != []

@@ -47,6 +47,12 @@ def add_remarks(book: ledger.Ledger, run: str) -> None:
     drafter = ledger.Model("scripted", function=lambda messages: "It was scored [1].")
     ledger.narrate(run, model=drafter, ledger=book, record=True)
     ledger.run_audit(ledger=book, record=True)
+    ledger.new_key("scripted-auditor")
+    hidden = ledger.Withhold("an example", items=["text"])
+    archive = FOLDER.with_suffix(".zip")
+    ledger.bundle(archive, ledger=book, withhold=hidden, allow_leaks=True)
+    ledger.replicate(archive, key=book.verifier_key, attest_as="scripted-auditor", output="signed")
+    ledger.file_statement("signed", ledger=book)
 
 
 def freeze(scratch: Path) -> None:

@@ -10,8 +10,8 @@ import msgspec
 from ledger._problems import Report
 from ledger.analysis._evidence import behaviour_named
 from ledger.analysis._runs import ScoredRun, as_recorded
-from ledger.chain._bodies import Prompt, Response, Run
-from ledger.scoring._calls import Call
+from ledger.chain._bodies import ESCALATE, Parse, Prompt, Response, Run
+from ledger.scoring._calls import Attempt, Call
 from ledger.scoring._json_reply import json_answers
 from ledger.scoring._matchers import as_text, structure
 from ledger.scoring._parsers import without_reasoning
@@ -84,6 +84,22 @@ def inspect_failure(seq: int, run: Run, call: Call, derived: list[Derived]) -> F
     )
 
 
+def _from_verdict(attempt: Attempt) -> Failure | None:
+    """Without its text, only the coarsest category can be told."""
+    outcome = attempt.results[0].outcome
+    prompt = Prompt(attempt.item, attempt.repeat, None, None if attempt.answerable else ESCALATE)
+    derived = Derived(Parse("", "not-parsed"), attempt.results[0])
+    if not (category := categorise(prompt, Response(None), derived)):
+        return None
+    return Failure(
+        category=category,
+        item=attempt.item,
+        repeat=attempt.repeat,
+        outcome=outcome,
+        tags=attempt.tags,
+    )
+
+
 def categorise(prompt: Prompt, response: Response, derived: Derived) -> Category | None:
     outcome, answerable = derived.result.outcome, is_answerable(prompt.expected)
     if outcome == "correct" or (outcome == "abstained" and not answerable):
@@ -151,6 +167,8 @@ def collect(
         for planned in sorted(run.tally.items(), key=as_recorded):
             failures = []
             for attempt in planned.attempts:
+                if attempt.withheld:
+                    attempt.detail = _from_verdict(attempt)
                 if isinstance(attempt.detail, Failure):
                     attempt.detail.records = (attempt.first, attempt.response)
                     failures.append(attempt.detail)

@@ -13,6 +13,7 @@ from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Problem, Report, excerpt
 from ledger.analysis._requirements import Requirement, check_requirements
 from ledger.audit import _spec
+from ledger.audit._attestations import AttestationResult, check_attestations
 from ledger.audit._checks import Check, attempt, concluded
 from ledger.audit._guards import try_guard
 from ledger.audit._narrations import check_narrations
@@ -25,17 +26,20 @@ from ledger.audit.grades._stated import StatedGrades
 from ledger.audit.grades._types import Grade, Question
 from ledger.audit.predictions._review import PredictionResult, review_predictions
 from ledger.audit.write_ups._pages import check_write_ups
+from ledger.chain._bodies import Attestation
 from ledger.chain._home import KeySource
 from ledger.chain._judge import Verification
+from ledger.chain._opened import Opened, opened
 from ledger.chain._people import KnownKeys
 from ledger.chain._store import PathLike
 from ledger.chain._verify import read_earlier
+from ledger.chain._witnesses import Testimony, Witnesses
 from ledger.documentation._settings import DocsSettings
 from ledger.reading._load import Loader
 from ledger.recording._ledger import Ledger
 from ledger.scoring._results import Score
 
-_OF_A_LEDGER = ("grades", "predictions", "narrations", "requirements", "write-ups")
+_OF_A_LEDGER = ("grades", "predictions", "narrations", "requirements", "write-ups", "attestations")
 _OF_DOCS = ("api", "commands", "environment", "paths", "examples", "tests")
 
 
@@ -50,6 +54,7 @@ class LedgerAudit(msgspec.Struct, kw_only=True):
     grades: list[Grade] = []
     questions: list[Question] = []
     predictions: list[PredictionResult] = []
+    attestations: list[AttestationResult] = []
     # The record that holds this result.
     record: int | None = None
 
@@ -63,9 +68,21 @@ class AuditReport(Report, kw_only=True):
 @dataclass(frozen=True)
 class Options:
     loader: Loader
-    known: KnownKeys
+    graders: KnownKeys
+    auditors: KnownKeys
     execute: bool = False
     fix: bool = False
+
+    @classmethod
+    def checked(
+        cls, loader: Loader, grader_key: KeySource | None, auditor_key: KeySource | None
+    ) -> "Options":
+        """Raises for what the caller got wrong, which is no finding of a check."""
+        KnownKeys(loader.key, use_pins=False)
+        read_earlier(loader.since)
+        Testimony(loader.witnesses)
+        use_pins = loader.key is None
+        return cls(loader, KnownKeys(grader_key, use_pins), KnownKeys(auditor_key, use_pins))
 
 
 def run_audit(
@@ -74,7 +91,9 @@ def run_audit(
     ledger: PathLike | None = None,
     key: KeySource | None = None,
     grader_key: KeySource | None = None,
+    auditor_key: KeySource | None = None,
     since: PathLike | Sequence[PathLike] = (),
+    witnesses: Witnesses | None = None,
     accept_grades: bool = False,
     execute: bool = False,
     fix: bool = False,
@@ -85,23 +104,27 @@ def run_audit(
     """Run the audit file `spec`; or each one under ./audits; or, with none, the default checks.
 
     Commands run only with `execute`. `fix` rewrites stale figures, and `record` has the owner sign
-    the result. Whom to trust is never read from an audit file.
+    the result. Whom to trust is never read from an audit file. A bundle brings its own audit.
     """
+    loader = Loader(None, key, since, accept_grades, jobs, progress, True, witnesses)
+    options = replace(Options.checked(loader, grader_key, auditor_key), execute=execute, fix=fix)
+    if spec is not None and ledger is None and _spec.names_a_bundle(spec):
+        spec, ledger = None, spec
+    source = None if ledger is None else opened(ledger)
+    if spec is None and source and source.is_bundle:
+        if fix or record:
+            raise LedgerError("read-only", f"{source} is a bundle, and cannot be written to.")
+        return finished(Audit(_spec.bundle_plan(source), options, AuditReport()).run().report)
     files = _spec.audit_files(spec)
-    if ledger is not None and len(files) > 1:
+    if source and len(files) > 1:
         raise LedgerError("bad-option", "There are several audit files. With a ledger, name one.")
-    plans = [_spec.plan_of(file, ledger) for file in files] or [_spec.default_plan(ledger)]
-    # What the caller got wrong is no finding of a check.
-    KnownKeys(key, use_pins=False)
-    read_earlier(since)
+    plans = [_spec.plan_of(file, source) for file in files] or [_spec.default_plan(source)]
     for plan in plans:
         _require_known_checks(plan)
     owner = ledger if isinstance(ledger, Ledger) else None
     books = {plan.ledger: owner or Ledger(plan.ledger) for plan in plans if plan.ledger and record}
     if record and not [book._signing_key() for book in books.values()]:
         raise LedgerError("no-ledger", "This audit has no ledger in which to record its result.")
-    loader = Loader(None, key, since, accept_grades, jobs, progress, every_signature=True)
-    options = Options(loader, KnownKeys(grader_key, use_pins=key is None), execute, fix)
     report = AuditReport()
     for plan in plans:
         audit = Audit(plan, options, report).run()
@@ -112,7 +135,7 @@ def run_audit(
             )
     if spec is None and files:
         _report_uncovered_pages(plans, report)
-    return _finished(report)
+    return finished(report)
 
 
 def audit_docs(project: PathLike = ".", *, execute: bool = False) -> AuditReport:
@@ -123,11 +146,12 @@ def audit_docs(project: PathLike = ".", *, execute: bool = False) -> AuditReport
     if not Path(project).is_dir():
         raise LedgerError("unreadable-input", f"{project}: there is no such folder.")
     plan = Plan(None, Spec(required=["docs"]), None, {}, Path(project))
-    options = Options(Loader(None, None), KnownKeys(None, use_pins=False), execute)
-    return _finished(Audit(plan, options, AuditReport()).run().report)
+    nobody = KnownKeys(None, use_pins=False)
+    options = Options(Loader(None, None), nobody, nobody, execute)
+    return finished(Audit(plan, options, AuditReport()).run().report)
 
 
-def _finished(report: AuditReport) -> AuditReport:
+def finished(report: AuditReport) -> AuditReport:
     if not report.ledgers:
         report.not_checked.insert(0, "any ledger")
     if not any(check.examined for check in report.checks) and report.exit_code == 0:
@@ -179,6 +203,7 @@ class Audit:
             check = partial(try_guard, guard, plan.folder, self.options.execute)
             self._check(f"guard: {guard.name}", check, required=True)
         self.report.checks += self.checks
+        self.report.problems += plan.problems
         return self
 
     def _check(
@@ -193,15 +218,16 @@ class Audit:
 
     def _placed(self, problem: Problem) -> Problem:
         """With a path that leads to the file from here, as editors and code review need."""
-        if self.plan.ledger and (problem.file or "").partition("/")[0] in ("records", "checkpoint"):
-            in_ledger = self.plan.ledger / (problem.file or "")
+        source, top = self.plan.ledger, (problem.file or "").partition("/")[0]
+        if source and not source.is_copy and top in ("records", "checkpoint"):
+            in_ledger = source.folder / (problem.file or "")
             if problem.file not in self.plan.write_ups and not Path(problem.file or "").exists():
                 return msgspec.structs.replace(problem, file=shown(in_ledger))
         return problem
 
-    def _ledger_checks(self, folder: Path) -> None:
+    def _ledger_checks(self, source: Opened) -> None:
         spec = self.plan.spec
-        self._check("verify", partial(self._verify, folder), required=True)
+        self._check("verify", partial(self._verify, source), required=True)
         subject = self.subject
         if subject and subject.loaded.verified:
             self._check("scores", partial(self._scores, subject))
@@ -213,9 +239,13 @@ class Audit:
             self._narrations,
             self._requirements,
             self._write_ups,
+            self._attestations,
         )
         for name, step in zip(_OF_A_LEDGER, steps, strict=True):
             if name == "requirements" and not (spec.require or name in spec.required):
+                continue
+            filed = subject and next(subject.loaded.remarks(Attestation), None)
+            if name == "attestations" and not (filed or name in spec.required):
                 continue
             if not subject or not subject.loaded.sound:
                 self._skip(name, "it would rest on records that failed")
@@ -234,14 +264,15 @@ class Audit:
             )
         )
 
-    def _verify(self, folder: Path, examination: Examination) -> None:
-        self.subject = Subject.read(replace(self.options.loader, ledger=folder))
+    def _verify(self, source: Opened, examination: Examination) -> None:
+        self.subject = Subject.read(replace(self.options.loader, ledger=source))
         verification = self.subject.loaded.verification
         examination.examined = verification.records_in_place
         examination.problems += self.subject.loaded.problems
         self.report.not_checked += verification.not_checked
+        name = source.name if source.is_copy else shown(source.folder)
         self.report.ledgers.append(
-            LedgerAudit(audit=self.name, ledger=shown(folder), verification=verification)
+            LedgerAudit(audit=self.name, ledger=name, verification=verification)
         )
 
     def _scores(self, subject: Subject, examination: Examination) -> None:
@@ -255,7 +286,7 @@ class Audit:
         self.report.not_checked.append("that the expected answers are right")
 
     def _grades(self, subject: Subject, examination: Examination) -> None:
-        stated = StatedGrades(subject, self.options.known)
+        stated = StatedGrades(subject, self.options.graders)
         found, own = review(stated), self.report.ledgers[-1]
         own.origins, own.questions = found.origins, found.questions
         own.grades = [grade for grade, _ in stated.entries]
@@ -267,7 +298,10 @@ class Audit:
 
     def _predictions(self, _: Subject, examination: Examination) -> None:
         assert self._stated
-        self.report.ledgers[-1].predictions = review_predictions(self._stated, examination)
+        self.report.ledgers[-1].predictions = results = review_predictions(
+            self._stated, examination
+        )
+        self.report.not_checked += ["when a run really happened"] * bool(results)
 
     def _narrations(self, subject: Subject, examination: Examination) -> None:
         check_narrations(subject, examination)
@@ -288,6 +322,12 @@ class Audit:
             self.report.not_checked.append(
                 "the words around a bound figure, and unbound figures outside strict sections"
             )
+
+    def _attestations(self, subject: Subject, examination: Examination) -> None:
+        pages = {self.digests[name] for name in self.plan.write_ups if name in self.digests}
+        self.report.ledgers[-1].attestations = check_attestations(
+            subject, self.options.auditors, pages, examination
+        )
 
     def _docs(self, project: Path) -> None:
         from ledger.documentation._examine import examine_docs

@@ -2,6 +2,7 @@
 
 from ledger._examination import Examination
 from ledger.analysis._boxes import RULE, boxes_of, plain_sentence
+from ledger.analysis._runs import ScoredRun
 from ledger.analysis._sentences import check_sentence
 from ledger.audit._subject import Subject
 from ledger.chain._bodies import Narration
@@ -9,21 +10,23 @@ from ledger.chain._bodies import Narration
 
 def check_narrations(subject: Subject, examination: Examination) -> None:
     for seq, _, narration in subject.loaded.remarks(Narration):
-        if narration.rule != RULE:
+        runs = [subject.runs[label] for label in narration.runs if label in subject.runs]
+        withheld = any(one.withheld for run in runs for one in run.tally.attempts())
+        if narration.rule != RULE or withheld:
             examination.undecided += 1
-            message = f"The narration in record {seq} follows a rule that is not known here."
+            cause = "rests on withheld records" if withheld else "follows a rule not known here"
+            message = f"The narration in record {seq} {cause}."
             examination.problems.append(
                 subject.problem("not-recomputable", "unchecked", message, seq)
             )
             continue
         examination.examined += 1
-        if fault := _fault(subject, narration):
+        if fault := _fault(runs, narration):
             message = f"The narration in record {seq} does not hold: {fault}."
             examination.problems.append(subject.problem("bad-narration", "error", message, seq))
 
 
-def _fault(subject: Subject, narration: Narration) -> str | None:
-    runs = [subject.runs[label] for label in narration.runs if label in subject.runs]
+def _fault(runs: list[ScoredRun], narration: Narration) -> str | None:
     if not narration.boxes or narration.boxes != boxes_of(runs):
         return "its boxes are not those that its runs give"
     if not narration.accepted:

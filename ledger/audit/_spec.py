@@ -4,17 +4,20 @@ import glob
 import os
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 
 import msgspec
 
-from ledger._problems import LedgerError, excerpt
+from ledger._problems import LedgerError, Problem, excerpt
 from ledger._settings_files import read_toml
 from ledger.analysis._requirements import Requirement
 from ledger.audit.write_ups._pages import speaks_to_a_ledger
-from ledger.chain import _store
+from ledger.chain import _manifest, _store
+from ledger.chain._bundle_files import sha256_of, small_file
+from ledger.chain._opened import Opened, has_manifest, is_url, opened
 from ledger.chain._store import PathLike
 from ledger.documentation._settings import DocsSettings
 
@@ -59,9 +62,11 @@ class Plan:
 
     file: Path | None
     spec: Spec
-    ledger: Path | None
+    ledger: Opened | None
     write_ups: dict[str, Path]
     project: Path | None
+    # What a bundle asks for that a replication cannot do.
+    problems: list[Problem] = field(default_factory=list)
 
     @property
     def folder(self) -> Path:
@@ -139,7 +144,7 @@ def plan_of(file: Path, ledger: PathLike | None) -> Plan:
     elif ledger is None and _store.is_ledger(folder / "evals.ledger"):
         ledger = folder / "evals.ledger"
     needs_ledger = spec.write_ups or spec.require or not (spec.project or spec.docs or spec.guard)
-    found = _store.existing_ledger(ledger) if needs_ledger or _has_ledger(ledger) else None
+    found = opened(ledger) if needs_ledger or _has_ledger(ledger) else None
     if listed is None:
         listed = list(bound_pages(folder if file.name == "audit.toml" else root)) if found else []
     project = folder / spec.project if spec.project else root if spec.docs else None
@@ -154,5 +159,62 @@ def default_plan(ledger: PathLike | None) -> Plan:
     pages = {shown(path): path for path in bound_pages(Path())}
     is_project = any(Path(name).is_file() for name in _PYTHON_PROJECT)
     needs_ledger = pages or not is_project
-    found = _store.existing_ledger(ledger) if needs_ledger or _has_ledger(ledger) else None
+    found = opened(ledger) if needs_ledger or _has_ledger(ledger) else None
     return Plan(None, Spec(), found, pages, Path() if is_project else None)
+
+
+def plan_for_ledger(spec: PathLike | None, ledger: PathLike | None) -> Plan:
+    """The one audit that is about a ledger: `spec`, or the file under ./audits that names it."""
+    if spec is not None:
+        plan = plan_of(audit_files(spec)[0], ledger)
+        plan.ledger = plan.ledger or opened(ledger)
+        return plan
+    source, files = opened(ledger), audit_files(None)
+    own = []
+    for file in files:
+        try:
+            plan = plan_of(file, None)
+        except LedgerError as error:
+            # It names no ledger, and there is none at the default place: it may mean this one.
+            if error.code != "no-ledger":
+                raise
+            plan = plan_of(file, source)
+        if plan.ledger and plan.ledger.folder.resolve() == source.folder.resolve():
+            own.append(plan)
+    if len(own) > 1:
+        raise LedgerError("bad-option", "Several audit files are about this ledger. Name one.")
+    pages = {} if files else {shown(path): path for path in bound_pages(Path())}
+    return own[0] if own else Plan(None, Spec(), source, pages, None)
+
+
+def names_a_bundle(spec: PathLike) -> bool:
+    from ledger.chain._archive import is_archive
+
+    path = Path(spec)
+    return is_url(spec) or (path.is_file() and is_archive(path)) or has_manifest(path)
+
+
+def bundle_plan(source: Opened) -> Plan:
+    """A bundle's own audit. Its files count only once the manifest that lists them has verified."""
+    plan, folder = Plan(None, Spec(), source, {}, None), source.folder
+    manifest = _manifest.Manifest("", {})
+    with suppress(ValueError):
+        manifest = _manifest.unverified(small_file(folder / _manifest.MANIFEST) or b"")
+    listed = [name for name in manifest.write_ups if name in manifest.files]
+    plan.write_ups = {name: folder / name for name in listed}
+    if manifest.audit not in manifest.files or not sha256_of(folder / manifest.audit):
+        return plan
+    try:
+        stated = read_toml(folder / manifest.audit, Spec)
+        for text in stated.require:
+            Requirement.parse(text)
+    except LedgerError as error:
+        message = str(error).replace(f"{folder}/", "")
+        plan.problems.append(Problem("bad-audit-file", "error", message, file=manifest.audit))
+        return plan
+    required = [name for name in stated.required if not name.startswith("docs")]
+    plan.spec = Spec(write_ups=stated.write_ups, require=stated.require, required=required)
+    if stated.project or stated.docs or stated.guard:
+        message = "The audit file also checks a project's docs or guards, which no bundle holds."
+        plan.problems.append(Problem("not-in-bundle", "warning", message, file=manifest.audit))
+    return plan

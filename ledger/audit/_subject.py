@@ -12,22 +12,27 @@ from ledger.chain import _store
 from ledger.chain._browse import Quoted, quote_records
 from ledger.chain._genesis import read_identity
 from ledger.chain._keys import VerifierKey
+from ledger.chain._opened import Opened
 from ledger.reading._load import Loaded, Loader
 from ledger.scoring._calls import Attempt
 
 
 @dataclass
 class Subject:
-    folder: Path
+    source: Opened
     loaded: Loaded
 
     @classmethod
     def read(cls, loader: Loader) -> "Subject":
-        return cls(_store.existing_ledger(loader.ledger), loader.load(mark_origin))
+        return cls(loader.source, loader.load(mark_origin))
+
+    @property
+    def folder(self) -> Path:
+        return self.source.folder
 
     def require_intact(self) -> "Subject":
         if not self.loaded.verified:
-            message = f"{self.folder} does not verify. `ledger verify` says why."
+            message = f"{self.source} does not verify. `ledger verify` says why."
             raise LedgerError("damaged-ledger", message)
         return self
 

@@ -31,6 +31,7 @@ _ADVICE = {
     "rolled-back": _REWRITTEN,
     "history-rewritten": _REWRITTEN,
     "bad-earlier-checkpoint": "Give --since a checkpoint that was taken from this ledger.",
+    "unlisted-file": "The publisher did not sign this file. Remove it, or get a fresh copy.",
     "too-many-breakpoints": None,
 }
 

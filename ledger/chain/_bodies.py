@@ -408,6 +408,19 @@ class AuditResult(Body):
     files: dict[str, str] = {}
 
 
+class EnvelopeSignature(Body):
+    keyid: str
+    sig: str
+
+
+class Attestation(Body, rename="camel"):
+    """An auditor's DSSE envelope. `keyid` is their verifier key."""
+
+    payload_type: str
+    payload: str
+    signatures: Annotated[list[EnvelopeSignature], msgspec.Meta(min_length=1, max_length=1)]
+
+
 KINDS: dict[bytes, type[Body]] = {
     b"genesis": Genesis,
     b"recovery": Recovery,
@@ -428,9 +441,10 @@ KINDS: dict[bytes, type[Body]] = {
     b"prediction": Prediction,
     b"narration": Narration,
     b"audit": AuditResult,
+    b"attestation": Attestation,
 }
 # These speak about other records, and never bear on a score.
-REMARKS = (StatedGrade, Note, Prediction, Narration, AuditResult)
+REMARKS = (StatedGrade, Note, Prediction, Narration, AuditResult, Attestation)
 KIND_OF = {body: kind for kind, body in KINDS.items()}
 DECODERS: dict[bytes, "msgspec.json.Decoder[Any]"] = {
     kind: msgspec.json.Decoder(body) for kind, body in KINDS.items()

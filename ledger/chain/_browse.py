@@ -13,6 +13,7 @@ from ledger.chain import _store
 from ledger.chain._bodies import DECODERS
 from ledger.chain._json import decode, whole_number
 from ledger.chain._keys import VerifierKey
+from ledger.chain._manifest import Ranges
 from ledger.chain._record import LINE, MAX_LINE_BYTES, record_id
 from ledger.chain._scan import Damage, examine
 from ledger.chain._store import Position
@@ -31,10 +32,17 @@ class Record(msgspec.Struct, frozen=True, kw_only=True):
     sealed: bool
     body: dict[str, Any] | None
     damage: str | None
+    # A bundle's manifest names it, and its body is left out.
+    withheld: bool = False
 
 
 def read_records(
-    folder: Path, key: VerifierKey, sealed: int, start: int, kind: str | None
+    folder: Path,
+    key: VerifierKey,
+    sealed: int,
+    start: int,
+    kind: str | None,
+    withheld: Ranges | None = None,
 ) -> Iterator[Record]:
     """Records from number `start` on, and the lines among them that are not records at all."""
     segments, _ = _store.list_segments(folder)
@@ -53,7 +61,7 @@ def read_records(
         seq = int(match["seq"]) if match else seq + 1
         if seq < start or (match and wanted not in (None, match["kind"])):
             continue
-        entry = examine(line, key)
+        entry = examine(line, key, withheld)
         if raw == line:
             entry = Damage(0, "torn-line", "the file ends in the middle of this line")
         yield Record(
@@ -65,7 +73,10 @@ def read_records(
             file=names[at.segment],
             line=number,
             sealed=seq < sealed,
-            body=None if isinstance(entry, Damage) else _read_body(entry.body.decode()),
+            body=None
+            if isinstance(entry, Damage) or not entry.body
+            else _read_body(entry.body.decode()),
+            withheld=not isinstance(entry, Damage) and not entry.body,
             damage=entry.cause if isinstance(entry, Damage) else None,
         )
 
@@ -77,7 +88,7 @@ class Quoted(NamedTuple):
 
 
 def quote_records(folder: Path, key: VerifierKey, wanted: Iterable[int]) -> dict[int, Quoted]:
-    """Chosen records of a ledger that has just verified, with their typed bodies.
+    """Chosen records of a ledger that has just verified, with their typed bodies unless withheld.
 
     Each is checked again, signature included, since the files are read anew.
     """
@@ -94,11 +105,11 @@ def quote_records(folder: Path, key: VerifierKey, wanted: Iterable[int]) -> dict
                 break
             if seq != remaining[-1]:
                 continue
-            entry, match = examine(raw[:-1], key), LINE.match(raw)
+            entry, match = examine(raw[:-1], key, Ranges((seq, seq + 1))), LINE.match(raw[:-1])
             if isinstance(entry, Damage) or not match or entry.seq != seq:
                 break
             decoder = DECODERS.get(entry.kind)
-            body = decode(entry.body, decoder) if decoder else None
+            body = decode(entry.body, decoder) if decoder and entry.body else None
             identity = record_id(match["header"]).decode()
             found[remaining.pop()] = Quoted(identity, match["time"].decode(), body)
     if remaining:

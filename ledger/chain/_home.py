@@ -39,18 +39,18 @@ def home_file(folder: str, name: str, suffix: str) -> Path:
     return home() / folder / f"{readable}-{hashlib.sha256(name.encode()).hexdigest()[:24]}{suffix}"
 
 
-def read_keys(source: KeySource) -> list[VerifierKey]:
+def read_keys(source: KeySource, cosigners: bool = False) -> list[VerifierKey]:
     """Verifier keys given as text, or as files that hold one on each line."""
     sources = [source] if isinstance(source, str | os.PathLike) else list(source)
     if not sources:
         raise LedgerError("bad-key", "The list of trusted keys is empty.")
-    return [key for one in sources for key in _read_keys(os.fspath(one))]
+    return [key for one in sources for key in _read_keys(os.fspath(one), cosigners)]
 
 
-def _read_keys(source: str) -> list[VerifierKey]:
+def _read_keys(source: str, cosigners: bool) -> list[VerifierKey]:
     # Text that has the form of a key is one, so that no file can stand in for it.
     if "PRIVATE KEY" not in source and re.search(r"\+[0-9a-f]{8}\+[A-Za-z0-9+/]{30}", source):
-        return [VerifierKey.parse(source.strip())]
+        return [VerifierKey.parse(source.strip(), cosigners)]
     text = source
     if "PRIVATE KEY" not in source:
         try:
@@ -68,7 +68,7 @@ def _read_keys(source: str) -> list[VerifierKey]:
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         if line and not line.startswith("#"):
             try:
-                keys.append(VerifierKey.parse(line))
+                keys.append(VerifierKey.parse(line, cosigners))
             except LedgerError as error:
                 raise LedgerError("bad-key", f"{source} line {number}: {error}") from None
     if not keys:

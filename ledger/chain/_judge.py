@@ -15,6 +15,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+import msgspec
 from msgspec.structs import replace
 
 from ledger._problems import Problem, Report, Severity, count
@@ -23,12 +24,22 @@ from ledger.chain._bodies import KINDS
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._genesis import Continuation, Identity, check_predecessor, read_identity
 from ledger.chain._keys import VerifierKey
+from ledger.chain._manifest import Withholding
 from ledger.chain._merkle import Frontier
 from ledger.chain._order import Ordering, put_in_order
 from ledger.chain._record import FORMAT_VERSION, segment_name
 from ledger.chain._scan import Checks, Damage, Scan, Span
 
 _MAX_BREAKPOINTS = 1000
+
+
+class Witness(msgspec.Struct, frozen=True):
+    """An outside party's word that the first `size` records existed at `time`, by its clock."""
+
+    kind: Literal["cosignature", "timestamp"]
+    name: str
+    size: int
+    time: str
 
 
 class Verification(Report, kw_only=True):
@@ -44,6 +55,13 @@ class Verification(Report, kw_only=True):
     signatures: Literal["all", "checkpoint", "none"]
     consistent_with: list[int] = []
     continues: Continuation | None = None
+    # Of a bundle: the SHA-256 of its manifest, how many bodies it lacks, and why.
+    manifest: str | None = None
+    withheld_bodies: int = 0
+    withheld: list[Withholding] = []
+    witnesses: list[Witness] = []
+    # How many records the required number of cosigners have seen.
+    cosigned_records: int | None = None
 
 
 @dataclass(frozen=True)
@@ -71,7 +89,7 @@ class Judge:
         self._pieces: list[Span | Damage] = []
         self._body_faults: list[Damage] = []
         self._kinds: Counter[bytes] = Counter()
-        self._file, self._lines = "", 0
+        self._file, self._lines, self._withheld = "", 0, 0
         self.empty_segments: set[str] = set()
         self._identity = read_identity(first_line)
         claimed = self._parse_checkpoint(note)
@@ -135,7 +153,7 @@ class Judge:
             earlier.append(("the checkpoint that your pin remembers", self.anchor.seen))
         for head in since:
             if self.key and head.signed_by(self.key):
-                earlier.append(("the earlier checkpoint you gave", head))
+                earlier.append(("an earlier checkpoint", head))
             else:
                 message = f"The earlier checkpoint, of {head.origin}, is not signed by this key."
                 self.report("bad-earlier-checkpoint", message)
@@ -153,6 +171,7 @@ class Judge:
             self._pieces += scan.pieces[joined:]
         self._body_faults += scan.body_faults
         self._kinds += scan.kinds
+        self._withheld += scan.withheld
         self._lines += scan.lines
 
     def _join(self, last: Span | Damage, first: Span | Damage) -> bool:
@@ -219,6 +238,7 @@ class Judge:
             else "all",
             consistent_with=sorted(set(consistent)),
             continues=continues,
+            withheld_bodies=self._withheld,
         )
 
     def _report_lines(self) -> None:

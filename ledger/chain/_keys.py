@@ -13,7 +13,8 @@ from ledger._problems import LedgerError, excerpt
 # Printable ASCII without space or plus: no two origins look alike, and none needs escaping.
 ORIGIN = r"[A-Za-z0-9][A-Za-z0-9._~:@/=-]{0,199}"
 _VERIFIER_KEY = re.compile(rf"({ORIGIN})\+([0-9a-f]{{8}})\+([A-Za-z0-9+/]{{44}})")
-_ED25519 = b"\x01"
+# The same kind of key has another first byte and id when it cosigns.
+_ED25519, COSIGNER = b"\x01", b"\x04"
 
 
 @dataclass(frozen=True)
@@ -22,9 +23,10 @@ class VerifierKey:
 
     origin: str
     public: bytes
+    kind: bytes = _ED25519
 
     @classmethod
-    def parse(cls, text: str) -> "VerifierKey":
+    def parse(cls, text: str, cosigner: bool = False) -> "VerifierKey":
         def refuse(cause: str) -> LedgerError:
             return LedgerError("bad-key", f"{excerpt(text)} is not a usable verifier key: {cause}.")
 
@@ -32,8 +34,10 @@ class VerifierKey:
         if not match:
             raise refuse("expected ORIGIN+ID+KEY, as `ledger key export` prints it")
         data = base64.b64decode(match[3])
-        key = cls(match[1], data[1:])
-        if data[:1] != _ED25519:
+        key = cls(match[1], data[1:], data[:1])
+        if key.kind == COSIGNER and not cosigner:
+            raise refuse("it is a cosigner's key, which goes with --cosigner")
+        if key.kind not in (_ED25519, COSIGNER):
             raise refuse("it is not an Ed25519 key")
         if key.id.hex() != match[2]:
             raise refuse("its id does not fit its origin and key, so part of it was changed")
@@ -43,7 +47,7 @@ class VerifierKey:
 
     @property
     def id(self) -> bytes:
-        return hashlib.sha256(self.origin.encode() + b"\n" + _ED25519 + self.public).digest()[:4]
+        return hashlib.sha256(self.origin.encode() + b"\n" + self.kind + self.public).digest()[:4]
 
     def verifies(self, signature: bytes, message: bytes) -> bool:
         if len(signature) != sodium.crypto_sign_BYTES:
@@ -55,7 +59,7 @@ class VerifierKey:
         return True
 
     def __str__(self) -> str:
-        return f"{self.origin}+{self.id.hex()}+{base64.b64encode(_ED25519 + self.public).decode()}"
+        return f"{self.origin}+{self.id.hex()}+{base64.b64encode(self.kind + self.public).decode()}"
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ MAX_BODY_BYTES = MAX_LINE_BYTES - 512
 
 
 class Entry(NamedTuple):
-    """A record whose line passed its checks, with its body still undecoded."""
+    """A record whose line passed its checks, with its body undecoded, or empty if withheld."""
 
     seq: int
     kind: bytes

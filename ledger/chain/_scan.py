@@ -5,7 +5,7 @@ Pure: bytes and a key in, findings out. Stretches can be scanned in any order or
 
 (1) it is within the length limit and its header has the exact grammar;
 (2) it names the ledger's key as signer, and (3) that key signed its id;
-(4) its body is present, and is one unambiguous JSON object;
+(4) its body is one unambiguous JSON object, or is withheld as a manifest allows;
 (5) salt and body hash to its digest.
 """
 
@@ -15,6 +15,7 @@ from dataclasses import dataclass, field
 
 from ledger.chain._json import body_fault
 from ledger.chain._keys import VerifierKey
+from ledger.chain._manifest import Ranges
 from ledger.chain._merkle import Subtree, leaf_hash, subtrees
 from ledger.chain._record import (
     LINE,
@@ -36,6 +37,8 @@ class Checks:
     # Tree sizes whose root will be asked for.
     marks: frozenset[int] = frozenset()
     keep_entries: bool = False
+    # The records that a valid manifest lets go without their body.
+    withheld: Ranges = Ranges()  # noqa: RUF009 - frozen
 
 
 @dataclass(slots=True)
@@ -86,6 +89,7 @@ class Scan:
     # Records that keep their place in the chain although their body is wrong or gone.
     body_faults: list[Damage] = field(default_factory=list)
     first_crlf_line: int | None = None
+    withheld: int = 0
     kinds: Counter[bytes] = field(default_factory=Counter)
     entries: list[Entry] = field(default_factory=list)
 
@@ -144,7 +148,10 @@ def scan(data: bytes, checks: Checks) -> Scan:
             damaged(number, "malformed-line", "it derives from a record that is not before it")
             continue
         body = line[match.end() : -1]
-        if salt is None:  # (4)
+        if salt is None and seq in checks.withheld:  # (4)
+            result.withheld += 1
+            result.entries += [Entry(seq, kind, of, b"")] * checks.keep_entries
+        elif salt is None:
             cause = "its body has been removed"
             result.body_faults.append(Damage(number, "missing-body", cause, seq=seq))
         elif fault := body_fault(body if line.endswith(b"}") else b""):
@@ -173,9 +180,9 @@ def scan(data: bytes, checks: Checks) -> Scan:
     return result
 
 
-def examine(line: bytes, key: VerifierKey | None) -> Entry | Damage:
+def examine(line: bytes, key: VerifierKey | None, withheld: Ranges | None = None) -> Entry | Damage:
     """Every check on one line, given without its line feed."""
-    result = scan(line + b"\n", Checks(key, keep_entries=True))
+    result = scan(line + b"\n", Checks(key, keep_entries=True, withheld=withheld or Ranges()))
     faults = [piece for piece in (*result.pieces, *result.body_faults) if isinstance(piece, Damage)]
     if result.first_crlf_line is not None:
         faults.append(Damage(0, "line-ends-changed", "it ends in a carriage return"))

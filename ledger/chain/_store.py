@@ -50,7 +50,7 @@ def existing_ledger(path: PathLike | None) -> Path:
     if is_ledger(folder):
         return folder
     if folder.is_file():
-        cause = "it is a file, and a ledger is a folder. For a log, use `ledger check`"
+        cause = "it is a file, and not a bundle. For a log, use `ledger check`"
     elif folder.exists():
         cause = "it holds neither records nor a checkpoint"
     else:
@@ -103,12 +103,12 @@ def lines_from(segments: list[Segment], start: Position) -> Iterator[tuple[Posit
             offset = start.offset if segment.first == start.segment else 0
             with segment.path.open("rb") as file:
                 file.seek(offset)
-                for line in _lines(file):
+                for line in lines_of(file):
                     yield Position(segment.first, offset), line
                     offset += len(line)
 
 
-def _lines(file: BinaryIO) -> Iterator[bytes]:
+def lines_of(file: BinaryIO) -> Iterator[bytes]:
     while line := file.readline(MAX_LINE_BYTES):
         yield line
 

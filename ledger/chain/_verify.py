@@ -3,19 +3,27 @@
 import dataclasses
 import os
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 from typing import Any, Protocol
 
+from msgspec.structs import replace
+
 from ledger._parallel import Progress, Workers, no_progress, workers
-from ledger._problems import LedgerError, Problem
+from ledger._problems import LedgerError, Problem, count
 from ledger.chain import _home, _store
+from ledger.chain._advice import advice_for
+from ledger.chain._bundle_files import file_problems, read_manifest
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._genesis import read_identity
 from ledger.chain._home import KeySource
 from ledger.chain._judge import Anchor, Judge, Verification
+from ledger.chain._manifest import MANIFEST, Manifest, Ranges
+from ledger.chain._opened import Opened, opened
 from ledger.chain._record import MAX_SEGMENT_BYTES, Entry
 from ledger.chain._scan import Checks, Scan, scan
 from ledger.chain._store import PathLike, Segment
+from ledger.chain._witnesses import Testimony, Witnesses
 
 NEVER_CHECKED = [
     "that a model really gave these replies",
@@ -45,17 +53,18 @@ def verify(
     *,
     key: KeySource | None = None,
     since: PathLike | Sequence[PathLike] = (),
+    witnesses: Witnesses | None = None,
     fast: bool = False,
     jobs: int = 1,
     progress: Progress = no_progress,
 ) -> Verification:
-    """Check a ledger against `key` (a verifier key or a file of them), or else against its pin.
+    """Check a folder, bundle or URL against `key` (a verifier key or a file of them), or its pin.
 
     `since` names checkpoint files kept from earlier, which the ledger must extend. With `fast`,
     the checkpoint's signature stands in for those of the records. Damage is reported in the
     result; LedgerError is raised only when there is no ledger or an argument is unusable.
     """
-    result = verify_and_read(ledger, key, since, fast, jobs, progress, None)
+    result = verify_and_read(ledger, key, since, fast, jobs, progress, None, witnesses=witnesses)
     result.not_checked.insert(0, "the scores (run `ledger recompute-scores`)")
     return result
 
@@ -69,10 +78,15 @@ def verify_and_read(
     progress: Progress,
     reader: Reader | None,
     read_before: Checkpoint | None = None,
+    witnesses: Witnesses | None = None,
 ) -> Verification:
-    folder = _store.existing_ledger(ledger)
-    earlier = read_earlier(since)
-    earlier += [read_before] if read_before else []
+    earlier, testimony = read_earlier(since), Testimony(witnesses)
+    source = opened(ledger)
+    folder = source.folder
+    if source.fault:
+        return _unopened(source.fault, key)
+    testimony.hear(folder)
+    earlier += testimony.checkpoints + ([read_before] if read_before else [])
     # In this order, a writer at work can only make the ledger look newer than what came before.
     anchors = _anchors(folder, key)
     note = _store.read_note(folder / "checkpoint")
@@ -82,10 +96,13 @@ def verify_and_read(
     def judged(pool: Workers, fast: bool, reader: Reader | None) -> tuple[Judge, Verification]:
         judge = Judge(first_line, note, anchors, earlier, fast)
         _report_layout(judge, segments, strays)
+        bundled = _read_bundle(source, judge)
         if reader:
             reader.head = judge.checkpoint
         failure = _scan_all(judge, segments, pool, progress, reader)
         result = judge.verdict()
+        if bundled:
+            _check_bundle(source, *bundled, result)
         # A reader that trips over forged records must not hide the verdict on them.
         if failure and result.exit_code != 1:
             raise failure
@@ -98,9 +115,55 @@ def verify_and_read(
             again = judged(pool, False, None)
             if again[1].exit_code == 1:
                 judge, result = again
+    testimony.conclude(result, judge.key)
     result.not_checked = _not_checked(result, bool(earlier))
     _remember(judge, result)
     return result
+
+
+def _unopened(fault: str, key: KeySource | None) -> Verification:
+    if key is not None:
+        _home.read_keys(key)
+    message = f"The bundle cannot be opened: {fault}."
+    return Verification(
+        problems=[Problem("bad-bundle", "error", message, advice=advice_for("bad-bundle"))],
+        not_checked=["anything in it"],
+        records_in_place=0,
+        intact=False,
+        signatures="none",
+        origin=None,
+        records=None,
+        complete=None,
+        signed_by=None,
+        trusted_through=None,
+    )
+
+
+def _read_bundle(source: Opened, judge: Judge) -> tuple[Manifest, str] | None:
+    """Only a manifest that holds lets the judge accept a line without its body."""
+    if not (source.is_bundle and judge.key and judge.checkpoint):
+        return None
+    try:
+        manifest, digest = read_manifest(source.published.folder, judge.key, judge.checkpoint)
+    except ValueError as error:
+        judge.report("bad-manifest", f"The bundle's manifest does not hold: {error}.", MANIFEST)
+        return None
+    named = Ranges.of(stretch for one in manifest.withheld for stretch in one.records)
+    judge.checks = dataclasses.replace(judge.checks, withheld=named)
+    return manifest, digest
+
+
+def _check_bundle(source: Opened, manifest: Manifest, digest: str, result: Verification) -> None:
+    result.manifest, result.withheld = digest, manifest.withheld
+    if source.published.archive_sha256 and any(p.code == "unsealed-tail" for p in result.problems):
+        message = "The bundle holds records past its checkpoint."
+        result.problems.append(Problem("bad-bundle", "error", message))
+    # Damage to a record has its own breakpoint, which says more than its file's digest can.
+    located = {problem.file for problem in result.problems if problem.severity == "error"}
+    found = file_problems(source.published.folder, manifest)
+    if altered := [one for one in islice(found, 1000) if one.file not in located]:
+        result.problems += [replace(one, advice=advice_for(one.code)) for one in altered]
+        result.intact = False
 
 
 def _anchors(folder: Path, key: KeySource | None) -> list[Anchor]:
@@ -194,6 +257,8 @@ def _not_checked(result: Verification, has_earlier: bool) -> list[str]:
     if not has_earlier and not result.consistent_with:
         notes.append("that the owner never rewrote history (give --since an earlier checkpoint)")
     notes.append("that no newer checkpoint exists")
+    if result.withheld_bodies:
+        notes.append(f"the content of {count(result.withheld_bodies, 'withheld record')}")
     if result.continues:
         notes.append(f"the records and key of the predecessor, {result.continues.origin}")
     return notes + NEVER_CHECKED

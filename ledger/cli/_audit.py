@@ -8,17 +8,27 @@ import click
 import ledger as library
 from ledger.chain._durable import replace_file
 from ledger.cli import _output
-from ledger.cli._checks import key_option, since_option
+from ledger.cli._checks import key_option, since_option, witness_options
 from ledger.cli._grades import grader_key_option
 from ledger.report._audit import audit_lines
 from ledger.report._sarif import sarif
+
+auditor_key_option = click.option(
+    "--auditor-key",
+    "auditor_keys",
+    multiple=True,
+    metavar="KEY",
+    help="An auditor's key, or a file of them. [default: pins, unless --key is given]",
+)
 
 
 @click.command("audit")
 @click.argument("words", metavar="[SPEC | docs [PROJECT]]", nargs=-1)
 @key_option
 @grader_key_option
+@auditor_key_option
 @since_option
+@witness_options
 @_output.accept_grades_option
 @click.option("--execute", is_flag=True, help="Also run marked examples, named tests and guards.")
 @click.option("--fix", is_flag=True, help="Rewrite stale figures in the write-ups.")
@@ -31,6 +41,8 @@ def audit_command(
     words: tuple[str, ...],
     keys: tuple[str, ...],
     grader_keys: tuple[str, ...],
+    auditor_keys: tuple[str, ...],
+    witnesses: "library.Witnesses",
     execute: bool,
     sarif_file: str | None,
     ledger: str | None,
@@ -40,7 +52,8 @@ def audit_command(
 ) -> None:
     """Verify and recompute, then check grades, predictions, write-ups, docs and guards.
 
-    SPEC is an audit file. Without one, each under ./audits is run, or else the default checks.
+    SPEC is an audit file or a bundle. Without one, each under ./audits is run, or else the
+    default checks.
 
     `ledger audit docs` only checks a Python project's docs against its source.
 
@@ -53,7 +66,8 @@ def audit_command(
         raise click.UsageError("Name one audit file, or docs and one project.")
     if sarif_file and (Path(sarif_file).is_dir() or not Path(sarif_file).parent.is_dir()):
         raise click.UsageError("--sarif names a file, in a folder that exists.")
-    if only_docs and (keys or grader_keys or path or any(given.values())):
+    trusts = keys or grader_keys or auditor_keys or witnesses != library.Witnesses()
+    if only_docs and (trusts or path or any(given.values())):
         raise click.UsageError("`ledger audit docs` takes only --execute, --sarif and --json.")
     if only_docs:
         report = library.audit_docs(*words[1:], execute=execute)
@@ -64,6 +78,8 @@ def audit_command(
                 ledger=path,
                 key=keys or None,
                 grader_key=grader_keys or None,
+                auditor_key=auditor_keys or None,
+                witnesses=witnesses,
                 execute=execute,
                 jobs=jobs,
                 progress=progress,

@@ -1,5 +1,7 @@
 """`ledger verify` and `ledger recompute-scores`."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import click
@@ -23,12 +25,49 @@ since_option = click.option(
     metavar="CHECKPOINT",
     help="A checkpoint file kept from earlier, which the ledger must extend.",
 )
+timestamp_root_option = click.option(
+    "--timestamp-root",
+    "timestamp_roots",
+    multiple=True,
+    metavar="PEM",
+    help="The root certificate of a timestamp authority that you trust.",
+)
+
+
+def witness_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Gives the command `witnesses`."""
+
+    @wraps(command)
+    def gathered(
+        cosigners: tuple[str, ...],
+        quorum: int | None,
+        timestamp_roots: tuple[str, ...],
+        **given: Any,
+    ) -> None:
+        witnesses = library.Witnesses(
+            cosigners=cosigners or None, quorum=quorum, timestamp_roots=timestamp_roots
+        )
+        command(witnesses=witnesses, **given)
+
+    options = [
+        click.option(
+            "--cosigner",
+            "cosigners",
+            multiple=True,
+            metavar="KEY",
+            help="Require this cosignature.",
+        ),
+        click.option("--quorum", type=int, metavar="K", help="Only so many of the cosigners."),
+        timestamp_root_option,
+    ]
+    return _output.with_options(options, gathered)
 
 
 @click.command("verify")
 @ledger_argument
 @key_option
 @since_option
+@witness_options
 @click.option("--fast", is_flag=True, help="Let the checkpoint's signature stand for the records'.")
 @ledger_option
 @jobs_option
@@ -36,11 +75,9 @@ since_option = click.option(
 def verify_command(
     folder: str | None,
     keys: tuple[str, ...],
-    since: tuple[str, ...],
-    fast: bool,
     ledger: str | None,
-    jobs: int,
     as_json: bool,
+    **given: Any,
 ) -> None:
     """Check every record's digest, link and signature, and the checkpoint.
 
@@ -49,9 +86,7 @@ def verify_command(
     """
     path = _output.chosen_ledger(folder, ledger)
     with _output.progress_bar() as progress:
-        result = library.verify(
-            path, key=keys or None, since=since, fast=fast, jobs=jobs, progress=progress
-        )
+        result = library.verify(path, key=keys or None, progress=progress, **given)
     _output.finish(result, as_json, lambda: verification_text(result))
 
 
@@ -59,6 +94,7 @@ def verify_command(
 @ledger_argument
 @key_option
 @since_option
+@witness_options
 @accept_grades_option
 @_output.overview_options
 @click.option(

@@ -9,7 +9,7 @@ from ledger.cli import _output
 from ledger.cli._checks import key_option
 from ledger.cli._output import json_option, ledger_option
 from ledger.cli._questions import runs_argument, with_findings
-from ledger.cli._running import api_key_option, base_url_option, provider_option
+from ledger.cli._running import model_options
 from ledger.report._audit import narration_lines, prediction_lines
 from ledger.report._text import problem_lines
 
@@ -57,30 +57,21 @@ def predict_command(
 
 @click.command("narrate")
 @runs_argument
-@click.option("--model", metavar="NAME", help="The model that drafts. Without one, code writes.")
-@base_url_option
-@provider_option
-@api_key_option
+@model_options("The model that drafts. Without one, code writes.")
 @click.option("--record", is_flag=True, help="Sign the facts, draft, decision and reasons.")
 @key_option
 @_output.accept_grades_option
 @ledger_option
 @_output.jobs_option
 @json_option
-def narrate_command(
-    model: str | None, keys: tuple[str, ...], ledger: str | None, as_json: bool, **given: Any
-) -> None:
+def narrate_command(keys: tuple[str, ...], ledger: str | None, as_json: bool, **given: Any) -> None:
     """One sentence about the results, whose references, quotes and numbers code has checked.
 
     \b
     Example: ledger narrate --model llama3.2 --base-url http://localhost:11434/v1
     """
-    reach = {name: given.pop(name) for name in ("provider", "base_url", "api_key_env")}
-    if any(reach.values()) and not model:
-        raise click.UsageError("Name the model with --model too.")
-    writer = library.Model(model, **reach) if model else None
     with _output.progress_bar() as progress:
         report = library.narrate(
-            model=writer, ledger=_owned(ledger), key=keys or None, progress=progress, **given
+            ledger=_owned(ledger), key=keys or None, progress=progress, **given
         )
     _output.finish(report, as_json, lambda: with_findings(report, narration_lines(report)))

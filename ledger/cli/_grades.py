@@ -39,7 +39,7 @@ _output_option = click.option(
 )
 
 
-def _target_options(command: Callable[..., None]) -> Callable[..., None]:
+def target_options(command: Callable[..., None]) -> Callable[..., None]:
     options = [
         click.option("--item", metavar="ID", help="The response to this item; TARGET is its run."),
         click.option("--repeat", type=int, metavar="N", help="Which of the item's repeats."),
@@ -87,7 +87,7 @@ def _signed(grades: Sequence[library.Grade], output: str | None, as_json: bool) 
 @click.argument("value")
 @_grader_option
 @_scale_option
-@_target_options
+@target_options
 @click.option("--reason", help="Why. A regrade needs one, and both grades stay visible.")
 @_model_option
 @_output_option
@@ -107,7 +107,7 @@ def grade_command(output: str | None, ledger: str | None, as_json: bool, **grade
 @click.command("note")
 @click.argument("target")
 @click.argument("text")
-@_target_options
+@target_options
 @click.option("--by", metavar="NAME", help="Whose words they are. Only the ledger's key signs.")
 @ledger_option
 @json_option

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 import click
@@ -36,6 +37,27 @@ api_key_option = click.option(
 provider_option = click.option(
     "--provider", type=click.Choice(PROVIDERS), help="The protocol. [default: by the model's name]"
 )
+
+
+def model_options(purpose: str) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Gives a command `model`, which is None if none is named."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @wraps(command)
+        def gathered(model: str | None, **given: Any) -> None:
+            reach = {name: given.pop(name) for name in ("provider", "base_url", "api_key_env")}
+            if any(reach.values()) and not model:
+                raise click.UsageError("Name the model with --model too.")
+            command(model=library.Model(model, **reach) if model else None, **given)
+
+        name = click.option("--model", metavar="NAME", help=purpose)
+        return _output.with_options(
+            [name, base_url_option, provider_option, api_key_option], gathered
+        )
+
+    return decorate
+
+
 _resend_option = click.option(
     "--resend-unknown",
     is_flag=True,

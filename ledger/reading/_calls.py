@@ -5,7 +5,7 @@ from typing import Any
 
 from ledger._problems import LedgerError
 from ledger.analysis._runs import ScoredRun
-from ledger.chain._bodies import Grade, JudgePrompt, JudgeResponse, Response
+from ledger.chain._bodies import Grade, JudgePrompt, JudgeResponse, Prompt, Response
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._record import Entry
 from ledger.chain._verify import Digester, verify_and_read
@@ -20,10 +20,13 @@ _WITH_TEXT = (b"response", b"judge-prompt", b"judge-response", b"grade")
 def each_call(
     loader: Loader, loaded: Loaded, chosen: Iterable[tuple[ScoredRun, Attempt]], take: Take
 ) -> None:
-    """Calls `take` in the order of the records. If this raises, what was taken is void."""
+    """Calls `take` in the order of the records. If this raises, what was taken is void.
+
+    A withheld attempt comes without any text.
+    """
     reader = _CallReader(chosen, take)
     options = (True, 1, loader.progress, reader, loaded.reader.head)
-    if verify_and_read(loader.ledger, loader.key, (), *options).exit_code == 1 or reader.waiting:
+    if verify_and_read(loader.source, loader.key, (), *options).exit_code == 1 or reader.waiting:
         raise LedgerError("ledger-changed", "The ledger changed while it was read. Try again.")
 
 
@@ -53,12 +56,17 @@ class _CallReader:
             if entries := self._begun.pop(seq, None):
                 for one in entries:
                     del self._by_record[one.seq]
-                call = _call_of(entries)
-                for run, attempt in self.waiting.pop(entries[0].seq):
+                waiting = self.waiting.pop(entries[0].seq)
+                call = _blank(waiting[0][1]) if waiting[0][1].withheld else call_of(entries)
+                for run, attempt in waiting:
                     self._take(run, attempt, call)
 
 
-def _call_of(entries: list[Entry]) -> Call:
+def _blank(attempt: Attempt) -> Call:
+    return Call(Prompt(attempt.item, attempt.repeat, None, None, tags=attempt.tags), Response(None))
+
+
+def call_of(entries: list[Entry]) -> Call:
     call = Call(decode(entries[0]), Response(None))
     asked: dict[int | None, JudgePrompt] = {}
     for entry in entries[1:]:

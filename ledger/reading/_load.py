@@ -15,8 +15,10 @@ from ledger.chain._bodies import Body, Close, Scorer
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._home import KeySource
 from ledger.chain._judge import Verification
+from ledger.chain._opened import Opened, opened
 from ledger.chain._store import PathLike
 from ledger.chain._verify import verify_and_read
+from ledger.chain._witnesses import Witnesses
 from ledger.reading._reader import RunReader
 from ledger.scoring._calls import Hook
 from ledger.scoring._scores import score_run
@@ -73,13 +75,21 @@ class Loader:
     jobs: int = 1
     progress: Progress = no_progress
     every_signature: bool = False
+    witnesses: Witnesses | None = None
+
+    @cached_property
+    def source(self) -> Opened:
+        """Opened once, however often it is read."""
+        return opened(self.ledger)
 
     def _read(
         self, hook: Hook | None, head: Checkpoint | None = None
     ) -> tuple[Verification, RunReader]:
         reader = RunReader(self.accept_grades, hook)
         options = (not self.every_signature or bool(head), self.jobs, self.progress, reader)
-        return verify_and_read(self.ledger, self.key, self.since, *options, head), reader
+        return verify_and_read(
+            self.source, self.key, self.since, *options, head, self.witnesses
+        ), reader
 
     def load(self, hook: Hook | None = None) -> Loaded:
         verification, reader = self._read(hook)

@@ -32,6 +32,7 @@ class RunReader:
         self.corrections: dict[int, list[tuple[int, Correction]]] = {}
         # By record number: what each remark is about, and its body.
         self.remarks: dict[int, tuple[int | None, Body]] = {}
+        self.withheld_remarks: list[int] = []
         self._hook = hook
         self._accept_grades = accept_grades
         self.findings = Findings()
@@ -80,7 +81,10 @@ class RunReader:
             self._fail("after-close", message, attempt.response, attempt.run)
 
     def _add_record(self, entry: Entry) -> None:
-        seq, kind, of, _ = entry
+        seq, kind, of, stored = entry
+        if not stored and kind in (b"stated-grade", b"note"):
+            self.withheld_remarks.append(seq)
+            return
         body = decode(entry)
         if isinstance(body, Problem):
             self.findings.add(body)
@@ -124,7 +128,9 @@ class RunReader:
         tally = self._open[seq]
         pending = [call for call in self._assembler.pending.values() if call.run == seq]
         for call in sorted(pending, key=lambda call: call.response is None):
-            if call.response is None:
+            if call.response is None and call.withheld:
+                tally.unanswered_calls += 1
+            elif call.response is None:
                 tally.add_unanswered(call.prompt, call.entries[0][0])
             elif close and close.status == "finished":
                 name = name_attempt(call.prompt.item, call.prompt.repeat)

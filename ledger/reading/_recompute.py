@@ -7,6 +7,7 @@ from ledger.analysis._overview import Overview, ScoreReport
 from ledger.chain._home import KeySource
 from ledger.chain._judge import Verification
 from ledger.chain._store import PathLike
+from ledger.chain._witnesses import Witnesses
 from ledger.reading._load import Loader
 
 
@@ -21,6 +22,7 @@ def recompute_scores(
     *,
     key: KeySource | None = None,
     since: PathLike | Sequence[PathLike] = (),
+    witnesses: Witnesses | None = None,
     accept_grades: bool = False,
     by: str | None = None,
     require: Sequence[str] = (),
@@ -37,7 +39,7 @@ def recompute_scores(
     those slices. `runs` limits ranking and requirements to some runs or models.
     """
     overview = Overview(by, require, every_slice, runs)
-    loaded = Loader(ledger, key, since, accept_grades, jobs, progress).load()
+    loaded = Loader(ledger, key, since, accept_grades, jobs, progress, witnesses=witnesses).load()
     report = Recomputation(verification=loaded.verification)
     if loaded.verified:
         overview.fill(report, loaded.runs)

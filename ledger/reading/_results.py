@@ -160,6 +160,8 @@ class Results:
         report = _rescore.RescoreReport()
 
         def analyse(chosen: list[ScoredRun], loaded: Loaded) -> None:
+            if any(one.withheld for run in chosen for one in run.tally.attempts()):
+                raise LedgerError("bad-option", "Withheld replies cannot be scored again.")
             originals = [int(run.summary.corrects or run.label) for run in chosen]
             if len(set(originals)) < len(originals):
                 raise LedgerError("bad-option", "Name a run or its correction, not both.")

@@ -1,6 +1,7 @@
 """A ledger on disk, as its owner and its readers handle it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -8,9 +9,12 @@ from ledger._problems import LedgerError
 from ledger.chain import _private_keys, _store
 from ledger.chain._bodies import Body
 from ledger.chain._browse import Record, read_records
+from ledger.chain._bundle_files import read_manifest
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._create import create, own_key
-from ledger.chain._keys import SigningKey
+from ledger.chain._keys import SigningKey, VerifierKey
+from ledger.chain._manifest import Ranges
+from ledger.chain._opened import opened
 from ledger.chain._private_keys import Passphrase
 from ledger.chain._store import PathLike
 from ledger.chain._writer import draft, transaction
@@ -22,11 +26,13 @@ from ledger.recording._run import Item, Run, abandonment, require_open
 class Ledger:
     """The ledger at `path`, else at LEDGER_DIR, else at ./evals.ledger.
 
+    A bundle or a URL can only be read.
     Its private key is loaded on the first write, with `passphrase` or LEDGER_PASSPHRASE.
     """
 
     def __init__(self, path: PathLike | None = None, *, passphrase: Passphrase = None) -> None:
-        self._folder = _store.existing_ledger(path).absolute()
+        self._opened = opened(path)
+        self._folder = self._opened.folder
         self._passphrase = passphrase
         self._key: SigningKey | None = None
 
@@ -59,9 +65,20 @@ class Ledger:
     @property
     def verifier_key(self) -> str:
         """The public key that the ledger names. For its owner to publish, not to be trusted."""
-        return str(own_key(self._folder))
+        return str(self._own_key())
+
+    def _own_key(self) -> VerifierKey:
+        if fault := self._opened.fault:
+            raise LedgerError("bad-bundle", f"{self._opened} cannot be opened: {fault}.")
+        return own_key(self._folder)
+
+    def _require_writable(self) -> None:
+        if self._opened.is_copy or self._opened.is_bundle:
+            message = f"{self._opened} is a bundle or a remote copy, and cannot be written to."
+            raise LedgerError("read-only", message)
 
     def _signing_key(self) -> SigningKey:
+        self._require_writable()
         if self._key is None:
             self._key = _private_keys.load(own_key(self._folder), self._passphrase)
         return self._key
@@ -112,10 +129,10 @@ class Ledger:
 
         This is for looking, not for trusting: only `verify` judges the chain and its signer.
         """
-        key = own_key(self._folder)
-        try:
+        key, sealed, withheld = self._own_key(), 0, None
+        with suppress(ValueError):
             head = Checkpoint.parse(_store.read_note(self._folder / "checkpoint") or b"")
             sealed = head.size if head.signed_by(key) else 0
-        except ValueError:
-            sealed = 0
-        return read_records(self._folder, key, sealed, start, kind)
+            named = read_manifest(self._folder, key, head)[0].withheld
+            withheld = Ranges.of(stretch for one in named for stretch in one.records)
+        yield from read_records(self._folder, key, sealed, start, kind, withheld)

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from itertools import groupby, islice
 
 from ledger._problems import Problem, count
+from ledger.audit._attestations import AttestationResult
 from ledger.audit._audit import AuditReport, LedgerAudit
 from ledger.audit._checks import Check
 from ledger.audit.predictions._review import PredictionResult
@@ -21,20 +22,24 @@ _STATUS = {
 
 
 def audit_lines(report: AuditReport) -> list[str]:
+    things = count(sum(check.examined for check in report.checks), "thing")
+    success = f"{things} examined, and no check failed"
+    return [*audit_body(report, with_heads=True), *closing_lines(report, success)]
+
+
+def audit_body(report: AuditReport, with_heads: bool) -> list[str]:
     lines: list[str] = []
     # Problems are listed in the order of their checks.
     remaining = iter(report.problems)
     for name, group in groupby(report.checks, lambda check: check.audit):
         checks, own = list(group), [one for one in report.ledgers if one.audit == name]
         head = wrap(name, f"{'Audit':<11}") if name else []
-        head += [line for one in own for line in summary_lines(one.verification)]
+        head += [line for one in own if with_heads for line in summary_lines(one.verification)]
         rows = [("Check", "Examined", "Undecided", "Result"), *map(_row, checks)]
         lines += [*head, *[""] * bool(head), *aligned(rows, "  "), ""]
         lines += [line for one in own for line in _ledger_lines(one)]
         lines += _findings(islice(remaining, sum(sum(one.codes.values()) for one in checks)))
-    things = count(sum(check.examined for check in report.checks), "thing")
-    success = f"{things} examined, and no check failed"
-    return [*lines, *_findings(remaining), *closing_lines(report, success)]
+    return [*lines, *_findings(remaining)]
 
 
 def _findings(problems: Iterable[Problem]) -> list[str]:
@@ -51,9 +56,31 @@ def _ledger_lines(audit: LedgerAudit) -> list[str]:
     lines = [*origins_line(audit.origins), ""] if any(audit.origins.values()) else []
     for prediction in audit.predictions:
         lines += [*prediction_lines(prediction), ""]
+    for attestation in audit.attestations:
+        lines += [*attestation_lines(attestation), ""]
     if audit.record is not None:
         lines += [f"The result is signed in record {audit.record}.", ""]
     return lines
+
+
+def attestation_lines(one: AttestationResult) -> list[str]:
+    place = "" if one.record is None else f" {one.record}"
+    standing = "independent" if one.independent else "NOT KNOWN AS INDEPENDENT"
+    said = f"{one.auditor} ({standing}) says: {one.result.replace('-', ' ')}, at {one.time}"
+    scores = f"{count(one.answers.from_responses, 'score')} from responses"
+    details = (
+        f"{count(one.records or 0, 'record')}; {scores}, {one.answers.from_grades:,} from grades"
+    )
+    return [*wrap(said, f"Attestation{place}: ", "    "), *wrap(details, "  - ")]
+
+
+def outside_times(one: PredictionResult) -> list[str]:
+    if not (first := one.existed_by):
+        return ["No outside time bounds it"]
+    times = [f"It existed by {first.time}, says {first.name}"]
+    if last := one.seen_before_its_runs:
+        times.append(f"Its runs were not yet in the ledger that {last.name} saw at {last.time}")
+    return [*times, "That cannot show when a run really happened"]
 
 
 def prediction_lines(one: PredictionResult) -> list[str]:
@@ -64,7 +91,11 @@ def prediction_lines(one: PredictionResult) -> list[str]:
     )
     details = [f"Hit if {one.condition}{scope}" if one.condition else "Decided by a stated grade"]
     details += [f"Group {name}: {', '.join(models)}" for name, models in one.groups.items()]
-    details += [*one.evidence[:20], f"Time claimed by the author: {one.claimed_time}"]
+    details += [
+        *one.evidence[:20],
+        f"Time claimed by the author: {one.claimed_time}",
+        *outside_times(one),
+    ]
     return lines + [line for detail in details for line in wrap(detail, "  - ")]
 
 

@@ -1,10 +1,8 @@
 """Grades, their agreement, and a response awaiting one, as text."""
 
-import json
-
 from ledger.audit.grades._types import Grade, GraderAgreement, GradeReport, GradeSummary, Ungraded
 from ledger.report._numbers import rate_cell
-from ledger.report._text import safe, shorten, table, wrap
+from ledger.report._text import quoted_lines, safe, shorten, table, wrap
 
 _ORIGINS = {
     "person": "stated by a person",
@@ -87,9 +85,5 @@ def ungraded_lines(one: Ungraded, place: str) -> list[str]:
         ("Expected", one.expected),
         ("Response", one.response),
     ):
-        text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=1)
-        lines += [
-            f"{label}:",
-            *(part for line in text.split("\n") for part in wrap(line, "  | ", "  | ")),
-        ]
+        lines += quoted_lines(label, value)
     return lines

@@ -41,6 +41,8 @@ def log_line(record: Record) -> str:
     summary = " | ".join(_as_text(body[name])[:80] for name in fields if body.get(name) is not None)
     if record.damage:
         summary = f"DAMAGED: {record.damage}"
+    elif record.withheld:
+        summary = "WITHHELD"
     elif not record.sealed:
         summary = f"UNSEALED: {summary}"
     of = "" if record.of is None else f"of {record.of}"
@@ -59,6 +61,7 @@ def record_lines(record: Record) -> list[str]:
     ]
     if record.damage:
         return [*lines, f"  DAMAGED: {safe(record.damage)}"]
+    lines += ["  WITHHELD: the bundle's manifest says why."] * record.withheld
     for name, value in (record.body or {}).items():
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=1)
         if "\n" in text and (isinstance(value, str) or len(_as_text(value)) > 80):

@@ -1,5 +1,6 @@
 """Plain-text building blocks. Whatever comes from a log or a ledger passes through `safe`."""
 
+import json
 import re
 import textwrap
 import unicodedata
@@ -37,6 +38,14 @@ def wrap(text: str, first: str = "", rest: str | None = None) -> list[str]:
         break_long_words=False,
         break_on_hyphens=False,
     ) or [first.rstrip()]
+
+
+def quoted_lines(label: str, value: object) -> list[str]:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=1)
+    return [
+        f"{label}:",
+        *(part for line in text.split("\n") for part in wrap(line, "  | ", "  | ")),
+    ]
 
 
 def _columns(text: str) -> int:

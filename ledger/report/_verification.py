@@ -35,10 +35,32 @@ def summary_lines(result: Verification) -> list[str]:
     ]
     if result.signed_by and result.trusted_through:
         rows.append(("", f"({_TRUST[result.trusted_through]})"))
-    rows.append(("Checked", _CHECKED[result.signatures]))
+    checked = _CHECKED[result.signatures] + "; each file against the manifest" * bool(
+        result.manifest
+    )
+    rows.append(("Checked", checked if result.origin else "nothing"))
     if result.consistent_with:
         sizes = ", ".join(f"{size:,}" for size in result.consistent_with)
         rows.append(("Extends", f"the checkpoint seen earlier, of size {sizes}"))
+    for one in result.withheld if result.withheld_bodies else ():
+        stretches = ", ".join(
+            f"{first}-{last}" if last > first else str(first) for first, last in one.records[:8]
+        )
+        rows.append(
+            (
+                "Withheld",
+                f"records {stretches}{', ...' * (len(one.records) > 8)}: {one.reason[:500]}",
+            )
+        )
+    latest = {(one.kind, one.name): one for one in result.witnesses}
+    for witness in latest.values():
+        label = "Cosigned" if witness.kind == "cosignature" else "Dated"
+        rows.append(
+            (
+                label,
+                f"the first {count(witness.size, 'record')}, by {witness.name} at {witness.time}",
+            )
+        )
     if before := result.continues:
         endorsed = "endorsed" if before.endorsed else "NOT endorsed"
         size = count(before.size, "record")

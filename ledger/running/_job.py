@@ -23,7 +23,7 @@ from ledger.recording._ledger import Ledger
 from ledger.recording._open_run import OpenRun
 from ledger.recording._redact import Redactor, secrets_in_environment
 from ledger.recording._rules import Planner
-from ledger.running._endpoint import Endpoint, Model, Request, without_rejected
+from ledger.running._endpoint import Endpoint, Model, Reply, Request, without_rejected
 from ledger.running._function import FunctionEndpoint
 from ledger.running._suite_check import report_on
 from ledger.scoring._text import is_answerable
@@ -244,3 +244,18 @@ def sole_worker(book: Ledger, fingerprint: str | None) -> Iterator[None]:
         raise LedgerError("run-in-use", "Another process is working on this run.") from None
     with lock:
         yield
+
+
+def ask_once(endpoint: Endpoint, request: Request) -> Reply:
+    """One call outside any run, without the settings that the endpoint refuses."""
+    settings = request.settings
+    if isinstance(endpoint, FunctionEndpoint):
+        settings = without_rejected(settings, endpoint.cannot_take(settings))
+    reply = endpoint.send(Request(request.messages, settings, request.schema))
+    # A refused setting costs nothing, and each refusal removes one.
+    for _ in range(2):
+        if reply.then == "adjust":
+            settings = without_rejected(settings, set(reply.response.rejected))
+            reply = endpoint.send(Request(request.messages, settings, request.schema))
+    Redactor(endpoint.secrets | secrets_in_environment()).response(reply.response)
+    return reply

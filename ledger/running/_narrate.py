@@ -14,10 +14,8 @@ from ledger.chain._store import PathLike
 from ledger.reading._load import Loader
 from ledger.reading._results import RunNames, about_runs
 from ledger.recording._ledger import Ledger
-from ledger.recording._redact import Redactor, secrets_in_environment
-from ledger.running._endpoint import Model, Request, without_rejected
-from ledger.running._function import FunctionEndpoint
-from ledger.running._job import connect
+from ledger.running._endpoint import Model, Request
+from ledger.running._job import ask_once, connect
 from ledger.scoring._parsers import without_reasoning
 from ledger.scoring._verdicts import is_cut
 
@@ -101,17 +99,7 @@ def _draft(model: Model, boxes: list[str]) -> tuple[str | None, list[str]]:
 
 
 def _ask(model: Model, boxes: list[str]) -> Response:
-    endpoint = connect(model)
     listed = "\n".join(f"[{number}] {box}" for number, box in enumerate(boxes, 1))
     messages = [{"role": "user", "content": f"{listed}\n\n{_TASK}"}]
-    settings = {"temperature": 0, "max_tokens": 300}
-    if isinstance(endpoint, FunctionEndpoint):
-        settings = without_rejected(settings, endpoint.cannot_take(settings))
-    reply = endpoint.send(Request(messages, settings))
-    # A refused setting costs nothing, and each refusal removes one.
-    for _ in range(2):
-        if reply.then == "adjust":
-            settings = without_rejected(settings, set(reply.response.rejected))
-            reply = endpoint.send(Request(messages, settings))
-    Redactor(endpoint.secrets | secrets_in_environment()).response(reply.response)
-    return reply.response
+    request = Request(messages, {"temperature": 0, "max_tokens": 300})
+    return ask_once(connect(model), request).response

@@ -23,12 +23,15 @@ from ledger.scoring._calls import (
     faults_of,
     name_attempt,
     verdict_of,
+    withheld_attempt,
 )
+from ledger.scoring._text import is_answerable
 from ledger.scoring._verdicts import Derived, Result
 
 # Number, kind, the number it derives from, and body.
 Entry = tuple[int, bytes, int | None, bytes]
 
+_UNKNOWN_SCORER = "(of a withheld record)"
 _PARENT_KIND = {
     b"response": b"prompt",
     b"judge-prompt": b"response",
@@ -50,6 +53,8 @@ class Pending(msgspec.Struct):
     evidence: dict[str, Evidence] = {}
     parses: dict[str, tuple[int, Parse]] = {}
     verdicts: dict[str, tuple[int, Verdict]] = {}
+    # Whether any of its bodies is. Blank ones then stand in for the prompt and the response.
+    withheld: bool = False
 
 
 class Sink(Protocol):
@@ -59,6 +64,11 @@ class Sink(Protocol):
 def decode(entry: Entry) -> Any:
     """The entry's typed body, or the Problem that it has none."""
     seq, kind, _, body = entry
+    if not body:
+        message = (
+            f"Record {seq}, a {kind.decode()}, is withheld, and the scores cannot do without it."
+        )
+        return Problem("withheld-structure", "error", message, seq)
     try:
         return _json.decode(body, DECODERS[kind])
     except ValueError as error:
@@ -82,14 +92,20 @@ class Assembler:
         self._emit, self._hook = emit, hook
 
     def feed(self, entry: Entry) -> None:
-        seq, kind, of, _ = entry
+        seq, kind, of, stored = entry
         parent = self._parents.get(of) if of is not None else None
         if kind == b"prompt" and of is not None and of in self.rules:
-            prompt = decode(entry)
+            prompt = decode(entry) if stored else Prompt("", 0, None, None)
             if isinstance(prompt, Problem):
                 return self._emit(seq, prompt)
-            self.pending[seq] = call = Pending(of, prompt, [entry])
+            self.pending[seq] = call = Pending(of, prompt, [entry], withheld=not stored)
             self._parents[seq] = (call, kind, "")
+        elif parent and _PARENT_KIND.get(kind) == parent[1] and not stored and kind != b"verdict":
+            parent[0].withheld = True
+            if kind == b"response":
+                return self._attach(entry, Response(None), parent[0], "")
+            parent[0].entries.append(entry)
+            self._parents[seq] = (parent[0], kind, _UNKNOWN_SCORER)
         elif parent and _PARENT_KIND.get(kind) == parent[1]:
             body = decode(entry)
             if isinstance(body, Problem):
@@ -103,6 +119,8 @@ class Assembler:
         seq, kind = entry[0], entry[1]
         names = self.rules[call.run].names
         scorer = "" if kind == b"response" else getattr(body, "scorer", parents_scorer)
+        if parents_scorer is _UNKNOWN_SCORER:
+            scorer = parents_scorer = getattr(body, "scorer", names[0] if names else "")
         if kind == b"response":
             if call.response is not None:
                 return self._emit(seq, second_response(seq, call.response_seq))
@@ -149,7 +167,9 @@ class Assembler:
         for entry in pending.entries:
             del self._parents[entry[0]]
         if pending.response is None:
-            return
+            return None
+        if pending.withheld:
+            return self._finish_withheld(pending, (pending.run, first, pending.response_seq, last))
         call = Call(pending.prompt, pending.response, pending.evidence)
         derived = self.rules[pending.run].derive(call)
         for one in derived:
@@ -161,7 +181,32 @@ class Assembler:
         attempt = attempt_of(call, derived, (pending.run, first, pending.response_seq, last))
         if self._hook:
             attempt.detail = self._hook(pending.run, self.rules[pending.run].run, call, derived)
-        self._emit(last, attempt)
+        return self._emit(last, attempt)
+
+    def _finish_withheld(self, pending: Pending, place: tuple[int, int, int, int]) -> None:
+        rules = self.rules[pending.run]
+        verdicts = [pending.verdicts[name][1] for name in rules.names if name in pending.verdicts]
+        if len(verdicts) < max(len(rules.names), 1):
+            return  # in a finished run, that is reported as a missing verdict
+        about = {
+            (one.item, one.repeat, one.answerable, *sorted(one.tags.items())) for one in verdicts
+        }
+        if pending.entries[0][3]:
+            prompt = pending.prompt
+            about.add(
+                (
+                    prompt.item,
+                    prompt.repeat,
+                    is_answerable(prompt.expected),
+                    *sorted(prompt.tags.items()),
+                )
+            )
+        if len(about) > 1:
+            message = f"The verdicts on record {place[2]} are not all about its attempt."
+            self._emit(
+                place[3], Problem("verdict-mismatch", "error", message, place[3], run=str(place[0]))
+            )
+        self._emit(place[3], withheld_attempt(rules.run, verdicts, place))
 
 
 def _compare(call: Pending, derived: Derived) -> Iterator[Problem]:

@@ -27,6 +27,8 @@ from ledger.scoring._text import is_answerable
 from ledger.scoring._verdicts import Derived, Deriver, Result, is_cut
 
 NOT_RECOMPUTABLE = "not-recomputable"
+WITHHELD = "withheld"
+_QUESTION_BYTES = 15
 
 
 class Evidence(msgspec.Struct, gc=False):
@@ -78,13 +80,20 @@ class Attempt(msgspec.Struct, gc=False):
     # What a hook made of the call.
     detail: Any = None
 
+    @property
+    def withheld(self) -> bool:
+        """Whether it is known only from its verdicts."""
+        return len(self.question) < _QUESTION_BYTES
+
 
 # Given a run's number and body, a call and its derivations, while their text is at hand.
 Hook = Callable[[int, Run, Call, list[Derived]], Any]
 
 
 def question_of(prompt: Prompt) -> bytes:
-    return blake3(_json.encode_sorted((prompt.input, prompt.expected, prompt.choices))).digest(15)
+    return blake3(_json.encode_sorted((prompt.input, prompt.expected, prompt.choices))).digest(
+        _QUESTION_BYTES
+    )
 
 
 class Rules:
@@ -164,6 +173,36 @@ def attempt_of(call: Call, derived: list[Derived], place: tuple[int, int, int, i
         _answer_of(response, parse),
         signals_of(response, parse),
         prompt.settings,
+    )
+
+
+def withheld_attempt(
+    run: Run, verdicts: list[Verdict], place: tuple[int, int, int, int]
+) -> Attempt:
+    """A call of which some text is withheld. It pairs with no other, since its item is unknown."""
+    first = verdicts[0]
+    failed = all(one.outcome == "error" for one in verdicts)
+    may_have_failed = all(
+        one.outcome in ("error", scorer.errors)
+        for one, scorer in zip(verdicts, run.scorers, strict=True)
+    )
+    results = tuple(Result(one.outcome, one.value, one.value, (WITHHELD,)) for one in verdicts)
+    known = (*place, first.item, first.repeat, first.answerable, first.tags, place[1].to_bytes(6))
+    return Attempt(
+        *known,
+        failed,
+        not may_have_failed,
+        False,
+        None,
+        None,
+        None,
+        None,
+        None,
+        results,
+        0,
+        0,
+        None,
+        None,
     )
 
 

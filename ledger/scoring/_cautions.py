@@ -94,7 +94,11 @@ def caution_about_run(tally: Tally, closing: Sequence[Notice]) -> None:
     if tally.retried:
         message = f"{count(len(tally.retried), 'failed call')} had a retry, which counts instead."
         tally.report("retried-calls", "warning", message)
-    varied = (item.id for item in tally.items() if len({one.question for one in item.attempts}) > 1)
+    varied = (
+        item.id
+        for item in tally.items()
+        if len({one.question for one in item.attempts if not one.withheld}) > 1
+    )
     if tally.repeated and (item := next(varied, None)):
         message = (
             f"Repeats of one item differ in prompt or expected answer (first: {excerpt(item, 40)})."

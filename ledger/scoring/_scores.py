@@ -9,10 +9,11 @@ from typing import Any
 from ledger._problems import count, excerpt
 from ledger.chain._bodies import Claim, Close, Rule
 from ledger.chain._json import restored
-from ledger.scoring._calls import NOT_RECOMPUTABLE
+from ledger.scoring._calls import NOT_RECOMPUTABLE, WITHHELD
 from ledger.scoring._cautions import caution_about_run, caution_about_scorer
 from ledger.scoring._rates import (
     RATES,
+    UNTAGGED,
     Profile,
     measure,
     outcome_counts,
@@ -190,6 +191,8 @@ class _ScorerScores:
             self.tally.report("not-recomputable", "unchecked", message)
         if self.notes["stored-grades"]:
             self._report_stored_grades(accept_grades)
+        if self.notes[WITHHELD]:
+            self._report_withheld(accept_grades)
         if self.tally.recorded and not any(score.n for score in scores):
             message = f"Scorer {name} measured nothing: no attempt has a verdict that counts."
             self.tally.report("nothing-measured", "unchecked", message)
@@ -212,7 +215,8 @@ class _ScorerScores:
 
     def _score(self, claim: Claim, claimed: bool) -> Score:
         score = _blank_score(self.tally, claim)
-        score.basis = "grades" if self.from_grades else "responses"
+        on_verdicts = self.notes[WITHHELD] and self._has_withheld(claim)
+        score.basis = "grades" if self.from_grades or on_verdicts else "responses"
         rule = claim.rule
         doubt, tolerance, complete = None, _TOLERANCE, self.complete
         try:
@@ -351,6 +355,34 @@ class _ScorerScores:
         if differences:
             message = f"The run closes with {'; '.join(differences)}, under {self.scorer.name}."
             self.tally.report("count-mismatch", "error", message, self.close_seq)
+
+    @cached_property
+    def _withheld_slices(self) -> set[tuple[str | None, bool]]:
+        """With whether it is on their answerable items."""
+        items = (one for one in self.tally.items() if any(own.withheld for own in one.attempts))
+        kinds = {(one.group.answerable is True, tuple(one.group.tags.items())) for one in items}
+        untagged = [name for name in self.sliced if name and name.endswith(f"={UNTAGGED}")]
+        return {
+            (name, answerable)
+            for answerable, tags in kinds
+            for name in (None, *untagged, *(f"{tag}={value}" for tag, value in tags))
+        }
+
+    def _has_withheld(self, claim: Claim) -> bool:
+        rate = RATES.get(claim.metric)
+        return not rate or (claim.slice, rate.on_answerable) in self._withheld_slices
+
+    def _report_withheld(self, accept_grades: bool) -> None:
+        share = f"{self.notes[WITHHELD]:,} of {count(self.tally.recorded, 'attempt')}"
+        if not self.tally.has_reported("withheld-attempts"):
+            self.tally.report(
+                "withheld-attempts",
+                "warning" if accept_grades else "unchecked",
+                f"{share} are withheld, so the scores rest on their recorded verdicts.",
+                advice=None
+                if accept_grades
+                else "To take the publisher's word, add --accept-grades.",
+            )
 
     def _report_stored_grades(self, accept_grades: bool) -> None:
         share = f"{self.notes['stored-grades']:,} of {count(self.tally.recorded, 'verdict')}"

@@ -9,8 +9,9 @@ import msgspec
 
 from ledger._problems import Problem, Severity, count, excerpt
 from ledger.chain._bodies import Group, Plan, Prompt, Run, Scorer
-from ledger.scoring._calls import Attempt, name_attempt, question_of
+from ledger.scoring._calls import NOT_RECOMPUTABLE, Attempt, name_attempt, question_of
 from ledger.scoring._text import is_answerable
+from ledger.scoring._verdicts import Result
 
 _MAX_LISTED = 1000
 
@@ -146,6 +147,9 @@ class Tally:
         """This run under another scorer, from the attempts that a hook left in each `detail`."""
 
         def rescored(attempt: Attempt) -> Attempt:
+            if attempt.withheld:
+                unknown = Result("ungraded", notes=(f"{NOT_RECOMPUTABLE}: a reply is withheld",))
+                return msgspec.structs.replace(attempt, results=(unknown,))
             place = {
                 name: getattr(attempt, name)
                 for name in ("run", "first", "response", "last", "tags")
@@ -191,7 +195,11 @@ class Tally:
         return None
 
     def _check_retry(self, known: Attempt, question: bytes, seq: int) -> None:
-        if known.question != question:
+        if (
+            known.question != question
+            and len(known.question) == len(question)
+            and not known.withheld
+        ):
             cause = (
                 f"was also asked with another prompt or expected answer, in record {known.first}"
             )

@@ -4,10 +4,7 @@ import csv
 import io
 import json
 import os
-import shutil
-import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,7 +14,7 @@ from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Problem, Report
 from ledger._spreadsheets import inert
 from ledger.analysis._runs import ScoredRun, select
-from ledger.chain import _json, _store
+from ledger.chain import _json
 from ledger.chain._home import KeySource
 from ledger.chain._store import PathLike
 from ledger.importers._export import DETAILS, HEAD, Details, Head, as_cells, columns_of, tag_column
@@ -25,6 +22,7 @@ from ledger.reading._calls import each_call
 from ledger.reading._load import Loaded, Loader
 from ledger.reading._results import RunNames, about_runs
 from ledger.scoring._calls import Attempt, Call, Rules
+from ledger.sharing._files import require_free, staged
 
 FORMATS = ("csv", "jsonl", "eee")
 _FIRST = ("run", "model", "task", "id", "repeat")
@@ -62,19 +60,24 @@ def export(
             "Name a .csv or .jsonl file, or give the format: csv, jsonl, or eee with a folder."
         )
         raise LedgerError("bad-option", message)
-    if path:
-        require_free(path, ledger, is_folder=chosen_format == "eee")
     loader = Loader(ledger, key, (), True, jobs, progress)
+    if path:
+        require_free(path, loader.source, is_folder=chosen_format == "eee")
     loaded, report = loader.load(), ExportReport()
     chosen = select(loaded.runs, runs) if loaded.sound else []
+    if chosen_format == "eee" and any(
+        one.withheld for run in chosen for one in run.tally.attempts()
+    ):
+        raise LedgerError("bad-option", "Every Eval Ever has no form for a withheld attempt.")
     if chosen:
-        with _staged(path or output, chosen_format == "eee") as staged:
+        with staged(Path(output) if isinstance(output, str | os.PathLike) else output) as place:
             if chosen_format == "eee":
                 from ledger.sharing._eee import write_eee
 
-                report.rows = write_eee(staged, loader, loaded, chosen)
+                place.mkdir()
+                report.rows = write_eee(place, loader, loaded, chosen)
             else:
-                with staged.open("wb") as file:
+                with place.open("wb") as file:
                     report.rows = _write_rows(file, chosen_format == "csv", loader, loaded, chosen)
         report.path, report.runs = str(path or "-"), [run.label for run in chosen]
     elif loaded.sound:
@@ -89,33 +92,6 @@ def export(
         if one.severity != "warning" or one.code == "abandoned-run"
     ]
     return report
-
-
-def require_free(path: Path, ledger: PathLike | None, is_folder: bool = False) -> None:
-    if path.resolve().is_relative_to(_store.locate(ledger).resolve()):
-        raise LedgerError("bad-option", f"{path} is inside the ledger. Name a place outside it.")
-    if not path.parent.is_dir():
-        raise LedgerError("bad-option", f"There is no folder {path.parent}.")
-    if path.is_dir() and (not is_folder or any(path.iterdir())):
-        raise LedgerError("file-exists", f"{path} is a folder{' with files in it' * is_folder}.")
-    if path.exists() and not path.is_dir() and (is_folder or not path.is_file()):
-        raise LedgerError("file-exists", f"{path} exists, and cannot be replaced by this.")
-
-
-@contextmanager
-def _staged(output: Any, is_folder: bool) -> Iterator[Path]:
-    """A place to write, which becomes the output only if the block ends well."""
-    beside = output.parent if isinstance(output, Path) else None
-    with tempfile.TemporaryDirectory(prefix=".ledger-", dir=beside) as scratch:
-        staged = Path(scratch, "output")
-        if is_folder:
-            staged.mkdir()
-        yield staged
-        if beside:
-            staged.replace(output)
-        else:
-            with staged.open("rb") as file:
-                shutil.copyfileobj(file, output)
 
 
 def _write_rows(
@@ -134,13 +110,16 @@ def _write_rows(
 
     def take(run: ScoredRun, attempt: Attempt, call: Call) -> None:
         row, details = columns_of(call)
+        if attempt.withheld:
+            # Read back, it is missing: a verdict alone cannot be derived again.
+            return emit(run, row | {"outcome": "missing"}, Details(answerable=attempt.answerable))
         derived = rules[run.label].derive(call)[0].parse
         answer = (call.response.text or "")[slice(*derived.span)] if derived.span else None
         row["answer"] = answer if derived.value is None else derived.value
         row |= {"outcome": attempt.results[0].outcome, "record": attempt.response}
         for scorer, result in zip(run.tally.run.scorers, attempt.results, strict=True):
             row |= {} if result.value is None else {f"value:{scorer.name}": result.value}
-        emit(run, row, details)
+        return emit(run, row, details)
 
     each_call(loader, loaded, ((run, one) for run in runs for one in run.tally.attempts()), take)
     for run in runs:

@@ -13,8 +13,10 @@ from filelock import FileLock
 from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Report
 from ledger.chain import _home, _store
+from ledger.chain._bundle_files import sha256_of
 from ledger.chain._durable import make_folder
 from ledger.chain._home import KeySource
+from ledger.chain._manifest import MANIFEST
 from ledger.chain._store import PathLike
 from ledger.chain._verify import verify_and_read
 from ledger.reading._load import Loader
@@ -64,15 +66,19 @@ def query(
 
 @contextmanager
 def _current_index(loader: Loader, report: QueryReport) -> Iterator[Path | None]:
-    folder = _store.existing_ledger(loader.ledger)
-    index = _home.home_file("indexes", f"ledger+{folder.resolve()!a}", ".sqlite")
+    source = loader.source
+    folder = source.folder
+    # Two bundles of one checkpoint may withhold different bodies.
+    place = source.archive_sha256 or (source.name if source.is_copy else folder.resolve())
+    name = f"ledger+{place!a}{sha256_of(folder / MANIFEST) or ''}"
+    index = _home.home_file("indexes", name, ".sqlite")
     make_folder(index.parent, 0o700)
     with FileLock(index.with_suffix(".lock")):
         stamp = _index.intact_stamp(index)
         current = stamp and stamp.checkpoint.encode() == _store.read_note(folder / "checkpoint")
         options = (True, loader.jobs, loader.progress, None, stamp.head if stamp else None)
         # It may go on from an earlier state only of this very history.
-        before = verify_and_read(folder, loader.key, (), *options) if stamp else None
+        before = verify_and_read(source, loader.key, (), *options) if stamp else None
         extends = before is not None and before.exit_code != 1
         if (
             before is not None

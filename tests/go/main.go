@@ -1,5 +1,6 @@
-// Usage: go run main.go VERIFIER_KEY LEDGER
+// Usage: go run main.go VERIFIER_KEY LEDGER [INDEX...]
 // Opens the checkpoint with sumdb/note, and prints its text and the one that sumdb/tlog expects.
+// With indexes, prints the audit path of each instead.
 package main
 
 import (
@@ -8,6 +9,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"strconv"
 
 	"golang.org/x/mod/sumdb/note"
 	"golang.org/x/mod/sumdb/tlog"
@@ -41,6 +43,12 @@ func main() {
 				size++
 			}
 		}
+	}
+	for _, index := range os.Args[3:] {
+		fmt.Println(must(tlog.ProveRecord(size, must(strconv.ParseInt(index, 10, 64)), reader)))
+	}
+	if len(os.Args) > 3 {
+		return
 	}
 	fmt.Printf("%s--\n%s\n%d\n%s\n", opened.Text, verifier.Name(), size, must(tlog.TreeHash(size, reader)))
 }

@@ -50,6 +50,13 @@ class StatedGrades:
                 message = f"The grade in record {seq} does not count: {error}."
                 self.problems.append(subject.problem(code, "error", message, seq))
         self.filed = len(filed)
+        if hidden := subject.loaded.reader.withheld_remarks:
+            message = (
+                f"The bundle withholds {count(len(hidden), 'grade or note', 'grades or notes')}."
+            )
+            self.problems.append(
+                subject.problem("withheld-remarks", "unchecked", message, hidden[0])
+            )
         self._report_conflicts()
         self._report_unidentified()
 
@@ -125,7 +132,7 @@ class StatedGrades:
         ):
             cause = "a prediction is graded only if it is in words alone, and as hit or miss"
             raise RefusedError("bad-grade", cause)
-        if said.reply is not None:
+        if said.reply is not None and target.body is not None:
             value = value_on_scale(said.reply, judged_text(target), said.scale.values)
             if value != said.value:
                 stated = "states no grade" if value is None else f"states {excerpt(value)}"

@@ -67,7 +67,8 @@ def responses(
             attempt.response
             for run in select(subject.loaded.runs, runs)
             for attempt in run.tally.attempts()
-            if not attempt.failed and (not outcomes or attempt.results[0].outcome in outcomes)
+            if not (attempt.failed or attempt.withheld)
+            and (not outcomes or attempt.results[0].outcome in outcomes)
         }
     )
     if sample is None:

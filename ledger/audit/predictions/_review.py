@@ -13,6 +13,7 @@ from ledger.audit.predictions import _conditions
 from ledger.audit.predictions._conditions import ClosesBy, Condition
 from ledger.audit.predictions._decide import Decision, Truth
 from ledger.chain._bodies import Prediction
+from ledger.chain._judge import Witness
 from ledger.chain._writer import record_time
 from ledger.scoring._rule_data import NotRecomputableError
 
@@ -34,6 +35,10 @@ class PredictionResult(msgspec.Struct, kw_only=True):
     status: Literal["hit", "miss", "undecided"] = "undecided"
     # By the author's clock, which nothing vouches for.
     claimed_time: str
+    # The earliest outside party of the verifier's that saw it, and the last that saw the ledger
+    # without its runs. Neither shows when a run really happened.
+    existed_by: Witness | None = None
+    seen_before_its_runs: Witness | None = None
     # Whether data that bears on it was there first.
     late: bool = False
     runs: list[str] = []
@@ -60,10 +65,19 @@ def review_predictions(stated: StatedGrades, examination: Examination) -> list[P
         for code, severity, text in _mark(result, decision, stated):
             message = f"Prediction {seq} {text}."
             examination.problems.append(subject.problem(code, severity, message, seq))
+        seen = [one for one in subject.loaded.verification.witnesses if one.size > seq]
+        first_run = min(map(int, result.runs), default=0)
+        result.existed_by = min(seen, key=_time, default=None)
+        before = [one for one in seen if one.size <= first_run]
+        result.seen_before_its_runs = max(before, key=_time, default=None)
         results.append(result)
     examination.undecided = sum(one.status == "undecided" for one in results)
     examination.examined = len(results) - examination.undecided
     return results
+
+
+def _time(witness: Witness) -> str:
+    return witness.time
 
 
 _Finding = tuple[str, Severity, str]

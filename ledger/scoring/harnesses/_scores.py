@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ledger._problems import count
 from ledger.chain._bodies import Claim
-from ledger.scoring._calls import Attempt
+from ledger.scoring._calls import WITHHELD, Attempt
 from ledger.scoring._results import Score
 from ledger.scoring._rule_data import NotRecomputableError, read_arguments
 from ledger.scoring._tally import Tally
@@ -50,7 +50,7 @@ class HarnessScores:
         attempts = list(self._attempts(figure))
         results = [attempt.results[self._index] for attempt in attempts]
         notes = {note for result in results for note in result.notes}
-        score.basis = "grades" if "stored-grades" in notes else "responses"
+        score.basis = "grades" if notes & {"stored-grades", WITHHELD} else "responses"
         complete = self._is_complete(figure, len(attempts))
         rows = [
             Row(one.tags, one.repeat, result.value)

@@ -1,0 +1,123 @@
+"""Copy a bundle or a ledger from a URL into a folder, within the limits of the format."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from ledger._problems import LedgerError
+from ledger.chain import _manifest
+from ledger.chain._archive import MAX_UNPACKED_BYTES
+from ledger.chain._checkpoint import MAX_CHECKPOINT_BYTES, Checkpoint
+from ledger.chain._record import MAX_SEGMENT_BYTES, segment_name
+
+_SECONDS_OF_SILENCE = 60
+
+
+def shown(url: str) -> str:
+    """Without a password or a signed query."""
+    scheme, _, rest = url.partition("://")
+    host, slash, path = rest.partition("?")[0].partition("/")
+    return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
+
+
+def download(url: str, folder: Path, archive: Path) -> None:
+    """A ledger goes into `folder`, and a file becomes `archive`."""
+    with _reaching(url):
+        remote = _Remote(url)
+        is_file = urlsplit(url).path.lower().endswith(".zip") or "?" in url
+        if is_file or not remote.copy("checkpoint", folder / "checkpoint", MAX_CHECKPOINT_BYTES):
+            if not remote.copy("", archive, MAX_UNPACKED_BYTES):
+                raise LedgerError("no-ledger", f"There is no ledger or bundle at {shown(url)}.")
+            return
+        for name in _names(remote, folder):
+            if not (folder / name).exists():
+                remote.copy(name, folder / name, MAX_SEGMENT_BYTES)
+
+
+def _names(remote: "_Remote", folder: Path) -> Iterator[str]:
+    """Each is asked for after the one before it has been copied."""
+    yield from (_manifest.MANIFEST, _manifest.SIGNATURE)
+    with suppress(FileNotFoundError, ValueError):
+        yield from _manifest.unverified((folder / _manifest.MANIFEST).read_bytes()).files
+    size, first = 1, 0
+    with suppress(ValueError):
+        size = Checkpoint.parse((folder / "checkpoint").read_bytes().replace(b"\r\n", b"\n")).size
+    # A web server lists nothing, but each segment's length gives the name of the next.
+    while first < size:
+        yield (name := segment_name(first))
+        if not (folder / name).exists() or not (lines := (folder / name).read_bytes().count(b"\n")):
+            break
+        first += lines
+    yield f"witnessed/{size}.checkpoint"
+    yield from remote.listed("records") + remote.listed("witnessed")
+
+
+class _Remote:
+    def __init__(self, url: str) -> None:
+        import fsspec
+
+        self._on_the_web = urlsplit(url).scheme in ("http", "https")
+        options: dict[str, Any] = {}
+        if self._on_the_web:
+            import aiohttp
+
+            waiting = aiohttp.ClientTimeout(
+                sock_connect=_SECONDS_OF_SILENCE, sock_read=_SECONDS_OF_SILENCE
+            )
+            options = {"client_kwargs": {"timeout": waiting, "trust_env": True}, "block_size": 0}
+        self._files, self._root = fsspec.core.url_to_fs(url, **options)
+        self._room = MAX_UNPACKED_BYTES
+
+    def listed(self, name: str) -> list[str]:
+        if self._on_the_web or not self._files.isdir(folder := f"{self._root.rstrip('/')}/{name}"):
+            return []
+        names = (f"{name}/{one.rpartition('/')[2]}" for one in self._files.ls(folder, detail=False))
+        return [one for one in names if not _manifest.name_fault([one])][: _manifest.MAX_FILES]
+
+    def copy(self, name: str, target: Path, limit: int) -> bool:
+        """False if there is no such file. One byte past the limit is enough to refuse it later."""
+        try:
+            with self._files.open(
+                f"{self._root.rstrip('/')}/{name}" if name else self._root
+            ) as file:
+                block, size = file.read(2**20), 0
+                target.parent.mkdir(parents=True, exist_ok=True)
+                with target.open("wb") as copy:
+                    while block and size <= limit:
+                        size += copy.write(block)
+                        block = file.read(2**20)
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError) as error:
+            # fsspec reports a server that fails in the same way as a file that is absent.
+            cause = error.__cause__
+            if (
+                cause
+                and not isinstance(cause, FileNotFoundError)
+                and getattr(cause, "status", 0) not in (403, 404)
+            ):
+                raise cause from None
+            return False
+        self._room -= size
+        if self._room < 0:
+            raise LedgerError("unreadable-input", "The ledger is larger than the limit of 64 GiB.")
+        return True
+
+
+@contextmanager
+def _reaching(url: str) -> Iterator[None]:
+    try:
+        yield
+    except ImportError as error:
+        message = f"A URL needs the `remote` extra. In a clone: pip install '.[remote]' ({error})"
+        raise LedgerError("missing-extra", message) from None
+    except LedgerError:
+        raise
+    except Exception as error:
+        cause = (
+            getattr(error, "strerror", None)
+            or getattr(error, "status", None)
+            or type(error).__name__
+        )
+        cause = error if isinstance(error, ValueError) and "rotocol" in str(error) else cause
+        raise LedgerError("unreachable", f"{shown(url)} could not be read: {cause}.") from None

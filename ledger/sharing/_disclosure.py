@@ -1,0 +1,125 @@
+"""Give one auditor the bodies that a bundle withholds, and put them back in their places."""
+
+import os
+import shutil
+from collections.abc import Sequence
+from itertools import groupby
+from pathlib import Path
+
+from ledger._problems import LedgerError, Problem
+from ledger.chain import _store
+from ledger.chain._manifest import Ranges
+from ledger.chain._opened import Opened, opened
+from ledger.chain._record import LINE, MAX_LINE_BYTES, segment_name
+from ledger.chain._scan import Damage, examine
+from ledger.chain._store import PathLike
+from ledger.chain._verify import verify
+from ledger.recording._ledger import Ledger
+from ledger.sharing._files import require_free, staged
+from ledger.sharing._sealed import calls_by_record, sealed_lines
+from ledger.sharing._withholding import Withhold, chosen_records
+
+
+def disclose(
+    bundle: PathLike, output: PathLike, *, items: Sequence[str] = (), ledger: PathLike | None = None
+) -> int:
+    """Write the whole lines that `bundle` withholds, or those of some items. Returns how many."""
+    book, published = ledger if isinstance(ledger, Ledger) else Ledger(ledger), opened(bundle)
+    for source in (book._opened, published):
+        require_free(Path(output), source)
+    key = book.verifier_key
+    theirs = verify(published, key=key, fast=True)
+    if theirs.exit_code == 1 or not theirs.withheld_bodies:
+        raise LedgerError(
+            "bad-option",
+            f"{published} is not a sound bundle of this ledger that withholds anything.",
+        )
+    ours = verify(book, key=key, since=published.folder, fast=True)
+    if ours.exit_code == 1 or ours.withheld_bodies:
+        raise LedgerError(
+            "damaged-ledger",
+            f"{book._opened} is not the whole ledger that the bundle was made from.",
+        )
+    size = theirs.records or 0
+    withheld = Ranges.of(stretch for one in theirs.withheld for stretch in one.records)
+    chosen = (
+        chosen_records(Withhold("-", items=items), calls_by_record(book.path, size), ())
+        if items
+        else None
+    )
+    written = 0
+    with staged(Path(output)) as path, path.open("wb") as file:
+        for line in sealed_lines(book.path, size):
+            if line.seq in withheld and (chosen is None or line.seq in chosen):
+                written += bool(file.write(line.stored + b"\n"))
+        if not written:
+            raise LedgerError("bad-option", "The bundle withholds nothing of these items.")
+    return written
+
+
+def with_disclosed(
+    bundle: Opened, size: int, files: PathLike | Sequence[PathLike]
+) -> tuple[Opened, list[Problem]]:
+    """A copy of a verified bundle that has these bodies too, and the lines that do not belong."""
+    paths = [Path(one) for one in ([files] if isinstance(files, str | os.PathLike) else files)]
+    places, problems = _index(paths)
+    copy = Opened(bundle.name)
+    copy.published = bundle
+    shutil.copytree(
+        bundle.folder,
+        copy.folder,
+        dirs_exist_ok=True,
+        ignore=shutil.ignore_patterns("records", ".*"),
+    )
+    (copy.folder / "records").mkdir()
+    for first, lines in groupby(sealed_lines(bundle.folder, size), lambda line: line.segment):
+        with (copy.folder / segment_name(first)).open("wb") as segment:
+            for line in lines:
+                stored = line.stored
+                for path, number, offset in places.pop(line.seq, ()):
+                    whole = _line_at(path, offset)
+                    if whole.startswith(line.parts["leaf"]) and not isinstance(
+                        examine(whole, None), Damage
+                    ):
+                        stored = whole
+                    else:
+                        problems.append(
+                            _refusal(path, number, f"is not what was signed as record {line.seq}")
+                        )
+                segment.write(stored + b"\n")
+    problems += [
+        _refusal(path, number, "is of no record of this bundle")
+        for own in places.values()
+        for path, number, _ in own
+    ]
+    return copy, problems[:1000]
+
+
+def _index(paths: list[Path]) -> tuple[dict[int, list[tuple[Path, int, int]]], list[Problem]]:
+    places: dict[int, list[tuple[Path, int, int]]] = {}
+    problems: list[Problem] = []
+    for path in paths:
+        offset = 0
+        with path.open("rb") as file:
+            for number, line in enumerate(_store.lines_of(file), 1):
+                if parts := LINE.match(line):
+                    places.setdefault(int(parts["seq"]), []).append((path, number, offset))
+                elif line.strip() and len(problems) < 1000:
+                    problems.append(_refusal(path, number, "is not a record"))
+                offset += len(line)
+        if not offset:
+            raise LedgerError("unreadable-input", f"{path}: it is empty.")
+    return places, problems
+
+
+def _line_at(path: Path, offset: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(offset)
+        # Mail may have changed the line end, which no digest covers.
+        return file.readline(MAX_LINE_BYTES).rstrip(b"\r\n")
+
+
+def _refusal(path: Path, line: int, cause: str) -> Problem:
+    return Problem(
+        "bad-disclosure", "error", f"The disclosed line {cause}.", file=str(path), line=line
+    )

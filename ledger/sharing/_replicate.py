@@ -1,0 +1,147 @@
+"""Check a bundle as a stranger, offline and running nothing of it, and perhaps sign the result."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from importlib.metadata import version
+from pathlib import Path
+
+import msgspec
+
+from ledger._parallel import Progress, no_progress
+from ledger._problems import LedgerError, Problem
+from ledger.audit import _spec
+from ledger.audit._attestations import Answers, Outcome, Replication, attest
+from ledger.audit._audit import Audit, AuditReport, Options, finished
+from ledger.chain import _home, _json, _people, _store
+from ledger.chain._bundle_files import sha256_of
+from ledger.chain._checkpoint import Checkpoint
+from ledger.chain._durable import replace_file
+from ledger.chain._home import KeySource
+from ledger.chain._keys import SigningKey, VerifierKey
+from ledger.chain._manifest import MANIFEST
+from ledger.chain._opened import Opened, opened
+from ledger.chain._private_keys import Passphrase
+from ledger.chain._store import PathLike
+from ledger.chain._verify import verify
+from ledger.chain._witnesses import Witnesses
+from ledger.chain._writer import record_time
+from ledger.reading._load import Loader
+from ledger.sharing._disclosure import with_disclosed
+from ledger.sharing._files import require_free
+
+_OUTCOMES: dict[int, Outcome] = {0: "passed", 1: "failed", 3: "not-confirmed"}
+
+
+class ReplicationReport(AuditReport, kw_only=True):
+    answers: Answers
+    # The file to which the signed result was written.
+    attestation: str | None = None
+
+
+def replicate(
+    bundle: PathLike,
+    *,
+    key: KeySource | None = None,
+    grader_key: KeySource | None = None,
+    auditor_key: KeySource | None = None,
+    since: PathLike | Sequence[PathLike] = (),
+    witnesses: Witnesses | None = None,
+    disclosed: PathLike | Sequence[PathLike] = (),
+    accept_grades: bool = False,
+    attest_as: str | None = None,
+    output: PathLike | None = None,
+    passphrase: Passphrase = None,
+    jobs: int = 1,
+    progress: Progress = no_progress,
+) -> ReplicationReport:
+    """Verify every signature, recompute the scores, and run the bundle's own audit.
+
+    With `attest_as`, the key of that name signs the result, whatever it is, into `output`.
+    """
+    published = opened(bundle)
+    signer = _signer(published, key, attest_as, output, passphrase)
+    loader = Loader(None, key, since, accept_grades, jobs, progress, True, witnesses)
+    options = Options.checked(loader, grader_key, auditor_key)
+    source, refused = published, list[Problem]()
+    if disclosed and (first := verify(published, key=key, fast=True, jobs=jobs)).exit_code != 1:
+        source, refused = with_disclosed(published, first.records or 0, disclosed)
+    audit = Audit(_spec.bundle_plan(source), options, AuditReport()).run()
+    audit.report.problems += refused
+    found = finished(audit.report)
+    report = ReplicationReport(
+        **msgspec.structs.asdict(found), answers=_answers(found, accept_grades)
+    )
+    if signer and output and key:
+        pages = [audit.digests[name] for name in audit.plan.write_ups if name in audit.digests]
+        _sign(report, published, _home.read_keys(key), pages, signer, Path(output))
+    return report
+
+
+def _signer(
+    source: Opened,
+    key: KeySource | None,
+    name: str | None,
+    output: PathLike | None,
+    passphrase: Passphrase,
+) -> SigningKey | None:
+    if name is None and output is None:
+        return None
+    if name is None or output is None or key is None or not source.is_bundle:
+        message = (
+            "An attestation needs a bundle, the publisher's --key, your key's name and a file."
+        )
+        raise LedgerError("bad-option", message)
+    require_free(Path(output), source)
+    return _people.signing_key(name, passphrase)
+
+
+def _answers(report: AuditReport, accepted_grades: bool) -> Answers:
+    verification = report.ledgers[0].verification if report.ledgers else None
+    witnesses = {
+        (one.kind, one.name): one for one in (verification.witnesses if verification else ())
+    }
+    bases = Counter(
+        one.basis if one.status in ("match", "mismatch", "unreported") else None
+        for one in report.scores
+    )
+    return Answers(
+        result=_OUTCOMES[report.exit_code],
+        intact=verification.intact if verification else None,
+        complete=verification.complete if verification else None,
+        signed_by=verification.signed_by if verification else None,
+        dated_by=[f"{one.name}: {one.size} records at {one.time}" for one in witnesses.values()],
+        from_responses=bases["responses"],
+        from_grades=bases["grades"],
+        not_recomputed=bases[None],
+        withheld_bodies=verification.withheld_bodies if verification else 0,
+        accepted_grades=accepted_grades,
+        problems=dict(Counter(one.code for one in report.problems if one.severity != "warning")),
+    )
+
+
+def _sign(
+    report: ReplicationReport,
+    bundle: Opened,
+    keys: list[VerifierKey],
+    write_ups: list[str],
+    signer: SigningKey,
+    output: Path,
+) -> None:
+    subjects = {MANIFEST: sha256_of(bundle.folder / MANIFEST), "bundle": bundle.archive_sha256}
+    note = None
+    with suppress(ValueError):
+        head = Checkpoint.parse(_store.read_note(bundle.folder / "checkpoint") or b"")
+        note = head.note.decode() if any(map(head.signed_by, keys)) else None
+    said = Replication(
+        keys=[report.answers.signed_by] if report.answers.signed_by else list(map(str, keys)),
+        checkpoint=note,
+        answers=report.answers,
+        not_checked=report.not_checked,
+        write_ups=write_ups,
+        time=record_time(),
+        version=version("eval-ledger"),
+    )
+    envelope = attest({name: digest for name, digest in subjects.items() if digest}, said, signer)
+    replace_file(output, _json.encode(envelope) + b"\n")
+    report.attestation = str(output)
