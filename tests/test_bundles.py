@@ -14,7 +14,6 @@ from support import (
     FIRST_SEGMENT,
     ITEMS,
     cli,
-    cli_json,
     codes,
     fits_a_terminal,
     read_records,
@@ -97,8 +96,8 @@ def test_reading_commands_take_withheld_bodies(hidden, command):
 def test_a_bundle_cannot_be_written_to(key):
     shutil.unpack_archive("evals.zip", "open")
     for place in ("evals.zip", "open"):
-        for command in (["abandon", "1", "--reason", "why"], ["recover"], ["audit", "--fix"]):
-            assert cli_json(*command, "--ledger", place)[1]["problems"][0]["code"] == "read-only"
+        for command in (["recover"], ["predict", "words"], ["audit", "--fix"]):
+            assert "cannot be written to" in cli(*command, "--ledger", place).stderr
 
 
 def test_a_ledger_and_a_bundle_at_a_url(key):
@@ -281,3 +280,38 @@ def test_disclosed_bodies_are_checked_against_their_digests(hidden):
     assert "bad-disclosure" in codes(
         ledger.replicate("evals.zip", key=hidden, disclosed="bodies.jsonl"), "error"
     )
+
+
+@pytest.mark.parametrize(
+    ("prompt", "quote"),
+    [
+        (
+            "我们公司下一代产品的秘密代号是什么",
+            "最难的题目是我们公司下一代产品的秘密代号是什么这一题",
+        ),
+        ("What is the secret city?", "> What is the **secret**\n> city?"),
+    ],
+)
+def test_a_quote_is_found_without_spaces_and_through_markup(book, prompt, quote):
+    run = record_run(book, [ledger.Item("private", prompt, "x")], ["x"])
+    note = ledger.Grades(book).note(run.id, quote)
+    ledger.bundle("evals.zip", withhold=ledger.Withhold("why", items=["private"]))
+    assert (
+        b"secret" not in (stored := unpacked()[FIRST_SEGMENT]) and "秘密".encode() not in stored
+    ), note
+
+
+def test_a_harness_question_is_found_without_its_template(book, corpus):
+    ledger.import_logs(book, corpus / "generated/lm-eval/multiple-choice")
+    ledger.Grades(book).note(1, "Hardest was: Which animal barks?")
+    ledger.bundle("evals.zip", withhold=ledger.Withhold("why", items=["0"]))
+    assert b"animal barks" not in unpacked()[FIRST_SEGMENT]
+
+
+def test_a_regrade_of_a_withheld_grade_is_no_failure(book):
+    run = record_run(book, [*ITEMS, PRIVATE], "abcd")
+    ledger.new_key("grader")
+    for value, reason in (("wrong", f"unlike {PRIVATE.prompt}"), ("correct", "oops")):
+        ledger.Grades(book).grade(run.id, value, item="sum", grader="grader", reason=reason)
+    ledger.bundle("evals.zip", withhold=ledger.Withhold("why", items=["private"]))
+    assert codes(ledger.replicate("evals.zip", accept_grades=True), "error") == []

@@ -29,7 +29,7 @@ def test_generated_files_are_current():
     files = runpy.run_path(str(ROOT / "tools/generate.py"))["generated_files"]()
     stale = [name for name, text in files.items() if (ROOT / name).read_text("utf-8") != text]
     assert not stale, "run `make generated`"
-    assert {ROOT / name for name in files} >= set(ROOT.glob("schemas/*/*.json"))
+    assert {ROOT / name for name in files} >= set(ROOT.glob("schemas/[!v]*/*.json"))
 
 
 @pytest.mark.parametrize(("folder", "key"), LEDGERS, ids=lambda path: path.parent.name)

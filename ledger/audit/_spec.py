@@ -101,7 +101,7 @@ def matching_files(folder: Path, patterns: Sequence[str]) -> list[Path]:
 def bound_pages(folder: Path) -> Iterator[Path]:
     """The Markdown under `folder` that has a comment for a ledger."""
     for root, folders, files in os.walk(folder):
-        if "pyvenv.cfg" in files:
+        if "pyvenv.cfg" in files or _manifest.SIGNATURE in files:
             folders.clear()
         folders[:] = sorted(one for one in folders if one[0] != "." and one not in _NOT_SEARCHED)
         for path in (Path(root, name) for name in sorted(files)):

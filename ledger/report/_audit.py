@@ -71,6 +71,9 @@ def attestation_lines(one: AttestationResult) -> list[str]:
     details = (
         f"{count(one.records or 0, 'record')}; {scores}, {one.answers.from_grades:,} from grades"
     )
+    if hidden := one.answers.withheld_bodies:
+        details += f"; the auditor did not see {count(hidden, 'withheld record')}"
+    details += "; grades were taken on trust" * one.answers.accepted_grades
     return [*wrap(said, f"Attestation{place}: ", "    "), *wrap(details, "  - ")]
 
 

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from codecs import BOM_UTF8
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
@@ -102,7 +103,7 @@ def _index(paths: list[Path]) -> tuple[dict[int, list[tuple[Path, int, int]]], l
         offset = 0
         with path.open("rb") as file:
             for number, line in enumerate(_store.lines_of(file), 1):
-                if parts := LINE.match(line):
+                if parts := LINE.match(line.removeprefix(BOM_UTF8)):
                     places.setdefault(int(parts["seq"]), []).append((path, number, offset))
                 elif line.strip() and len(problems) < 1000:
                     problems.append(_refusal(path, number, "is not a record"))
@@ -116,7 +117,7 @@ def _line_at(path: Path, offset: int) -> bytes:
     with path.open("rb") as file:
         file.seek(offset)
         # Mail may have changed the line end, which no digest covers.
-        return file.readline(MAX_LINE_BYTES).rstrip(b"\r\n")
+        return file.readline(MAX_LINE_BYTES).removeprefix(BOM_UTF8).rstrip(b"\r\n")
 
 
 def _refusal(path: Path, line: int, cause: str) -> Problem:

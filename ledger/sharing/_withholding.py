@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +25,14 @@ from ledger.sharing._sealed import (
 _SHORTEST = 12
 _PRIVATE_MEMBERS = {
     b"prompt": ("input", "expected", "choices"),
-    b"response": ("text",),
+    b"response": ("text", "outputs"),
     b"judge-response": ("text",),
     b"note": ("text",),
 }
-_WORD = re.compile(r"\w+")
+# In the scripts that put no space between words, each character counts as one.
+_UNSPACED = "\\u0e00-\\u109f\\u1780-\\u17ff\\u2e80-\\ud7af\\uf900-\\ufaff\\U00020000-\\U0003ffff"
+_WORD = re.compile(rf"[{_UNSPACED}]|[^\W{_UNSPACED}]+")
+_WITHOUT_MARKUP = str.maketrans(dict.fromkeys(">*_`", " ") | {"\\": ""})
 
 
 @dataclass(frozen=True)
@@ -184,7 +188,11 @@ def _body(line: Line) -> Any:
 def _private_texts(line: Line) -> Iterator[str]:
     members = _PRIVATE_MEMBERS.get(line.kind, ())
     body = _body(line) if members else {}
-    return _texts([body.get(name) for name in members])
+    own = list(_texts([body.get(name) for name in members]))
+    # A harness's input is a template around the item's own fields, which are quoted without it.
+    tags = set(_texts(body.get("tags")))
+    fields = (one for one in _texts(body.get("extra")) if one not in tags)
+    return chain(own, (one for one in fields if any(one in text for text in own)))
 
 
 def _texts(value: Any) -> Iterator[str]:
@@ -196,4 +204,4 @@ def _texts(value: Any) -> Iterator[str]:
 
 
 def _spaced(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(text.casefold().translate(_WITHOUT_MARKUP).split())

@@ -88,7 +88,11 @@ class StatedGrades:
         said = signed.said
         self._check(signed, target)
         standing = self._standing.setdefault(signed.question, {})
-        if not standing.keys() >= set(said.supersedes):
+        superseded = set(said.supersedes)
+        # A withheld grade may have stood between those that are here and this one.
+        if self.subject.loaded.reader.withheld_remarks and superseded - self.by_digest.keys():
+            superseded = set(standing)
+        if not standing.keys() >= superseded:
             cause = "it supersedes a grade of its grader that is not here, or no longer stands"
             raise RefusedError("bad-regrade", cause)
         run, attempt = self.subject.attempts.get(said.target, (None, None))
@@ -109,7 +113,7 @@ class StatedGrades:
             reason=said.reason,
             counts=said.value is not None,
         )
-        for digest in set(said.supersedes):
+        for digest in superseded:
             earlier = standing.pop(digest)
             earlier.superseded_by, earlier.counts = seq, False
         standing[signed.digest] = self.by_digest[signed.digest] = grade
@@ -156,7 +160,7 @@ class StatedGrades:
         return [grade for grade, _ in self.entries if grade.target == target and grade.counts]
 
     def _report_conflicts(self) -> None:
-        for standing in self._standing.values():
+        for standing in filter(None, self._standing.values()):
             first, *others = standing.values()
             for grade in standing.values() if others else ():
                 grade.counts = False
