@@ -23,10 +23,6 @@ lint: .venv/with-lint
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-verifier/node_modules: verifier/package-lock.json
-	cd verifier && npm ci --no-audit --no-fund
-	@touch $@
-
 generated: .venv/plain
 	$(BIN)/python tools/generate.py
 

@@ -37,6 +37,7 @@ if _TYPE_CHECKING:
     from ledger.reading._results import Results
     from ledger.recording._ledger import Ledger
     from ledger.recording._run import Item, Run
+    from ledger.report.page._write import PageReport, write_report
     from ledger.running._batches import collect, submit
     from ledger.running._endpoint import Model
     from ledger.running._job import RunOptions
@@ -87,6 +88,7 @@ __all__ = [
     "LedgerError",
     "Model",
     "NarrationReport",
+    "PageReport",
     "Policy",
     "PolicyReport",
     "PredictionReport",
@@ -140,6 +142,7 @@ __all__ = [
     "timestamp",
     "trust",
     "verify",
+    "write_report",
 ]
 
 # Loaded on first use, so that the command starts quickly.
@@ -174,6 +177,7 @@ _HOMES = {
     "reading._results": ("Results",),
     "recording._ledger": ("Ledger",),
     "recording._run": ("Item", "Run"),
+    "report.page._write": ("write_report", "PageReport"),
     "running._batches": ("collect", "submit"),
     "running._endpoint": ("Model",),
     "running._job": ("RunOptions",),

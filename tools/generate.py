@@ -28,6 +28,7 @@ _OUTPUTS = {
     "query": ledger.QueryReport,
     "predict": ledger.PredictionReport,
     "narrate": ledger.NarrationReport,
+    "report": ledger.PageReport,
     "bundle": ledger.BundleReport,
     "replicate": ledger.ReplicationReport,
     "check-attestation": ledger.AttestationReport,

@@ -94,7 +94,7 @@ def compare(boards: Sequence[Sequence[ScoredRun]], report: ComparisonReport) -> 
             pairs = [(item, right[key]) for key, item in left.items() if key in right]
             report.comparisons.append(_comparison(first, second, pairs))
             report.problems += _cautions(first, second, pairs, {key[0] for key in right})
-        report.agreements += _agreements(board, keyed)
+        report.agreements += agreements(board, keyed)
     tested = [one for pair in report.comparisons for one in pair.differences if one.p is not None]
     for one, adjusted in zip(tested, holm([one.p or 0.0 for one in tested]), strict=True):
         one.p_adjusted, one.separated = adjusted, adjusted < 0.05
@@ -163,7 +163,7 @@ def _shares(outcomes: list[str]) -> dict[str, float]:
     return {outcome: number / len(outcomes) for outcome, number in Counter(outcomes).items()}
 
 
-def _agreements(
+def agreements(
     board: Sequence[ScoredRun], keyed: dict[str, dict[Any, PlannedItem]]
 ) -> list[Agreement]:
     found = []

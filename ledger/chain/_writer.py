@@ -141,7 +141,7 @@ class Appender:
             if first != self._sealed_end.segment or self.sealed == 0:
                 sync_folder(self.folder / "records")
 
-    def commit(self) -> None:
+    def commit(self, remember: bool = True) -> None:
         """Make all appended records durable, and seal them. The caller holds both locks."""
         if self.size == self.sealed:
             return
@@ -159,7 +159,8 @@ class Appender:
         self.sealed, self._sealed_end = self.size, self.tip.end
         save_tip(self.folder, self.tip)
         try:
-            _home.remember(self._key.verifier, head)
+            if remember:
+                _home.remember(self._key.verifier, head)
         except OSError as error:
             # The commit stands, so it must not be reported as failed.
             warnings.warn(

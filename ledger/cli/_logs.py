@@ -18,8 +18,8 @@ PARSER_NAMES = list(dict.fromkeys(name for name, _ in PARSERS))
 MATCHER_NAMES = list(dict.fromkeys(name for name, _ in MATCHERS))
 
 
+_files_argument = click.argument("files", metavar="FILE...", nargs=-1, required=True)
 _READING_OPTIONS = [
-    click.argument("files", metavar="FILE...", nargs=-1, required=True),
     click.option(
         "--column",
         "columns",
@@ -84,12 +84,13 @@ _READING_OPTIONS = [
 ]
 
 
-def _reading_options(command: Callable[..., None]) -> Callable[..., None]:
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
     return _output.with_options(_READING_OPTIONS, command)
 
 
 @click.command("check")
-@_reading_options
+@_files_argument
+@reading_options
 @accept_grades_option
 @_output.overview_options
 @jobs_option
@@ -116,7 +117,8 @@ def check_command(
 
 
 @click.command("import")
-@_reading_options
+@_files_argument
+@reading_options
 @ledger_option
 @jobs_option
 @json_option

@@ -17,6 +17,7 @@ _COMMANDS = {
     "verify": ("_checks", "Check the records against the signer's key."),
     "recompute-scores": ("_checks", "Verify, then derive every score from the raw responses."),
     "audit": ("_audit", "Also check grades, predictions, write-ups and docs."),
+    "report": ("_report", "Write one HTML file that a reviewer can read and check."),
     "bundle": ("_sharing", "Write one archive for a stranger to replicate."),
     "replicate": ("_sharing", "Verify, recompute and audit a bundle; sign the result."),
     "grade": ("_grades", "State a grade, signed by the grader's own key."),

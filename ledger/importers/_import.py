@@ -53,7 +53,7 @@ def import_logs(
     key = ledger._signing_key()
     with workers(jobs, inputs.size) as pool, tempfile.TemporaryFile() as spool:
         staged = [
-            (run.path, run, _ends(run.path, run, options))
+            (run.path, run, ends_of(run.path, run, options))
             for run in stage(inputs, options, False, pool, progress, spool)
         ]
         spooled = spool.tell()
@@ -69,7 +69,7 @@ def import_logs(
                     findings = [*findings, *known.twins(run, path)]
                     for interrupted in known.interrupted.pop(run.body.fingerprint, []):
                         appender.append(draft(_INTERRUPTED), interrupted)
-                    seq = _append(appender, run, ends, spool, spooled, progress)
+                    seq = append_run(appender, run, ends, spool, spooled, progress)
                     known.finished[run.body.fingerprint] = seq
                 imported.append(
                     ImportedRun(
@@ -90,7 +90,7 @@ def import_logs(
     return imported
 
 
-def _ends(path: Path, run: StagedRun, options: ImportOptions) -> tuple[Draft, Draft]:
+def ends_of(path: Path, run: StagedRun, options: ImportOptions) -> tuple[Draft, Draft]:
     """The records that open and close the run, which is named by its content and how it is read."""
     body = run.body
     assert body.source
@@ -126,7 +126,7 @@ class _Known:
         return [Problem("imported-twice", "warning", message, file=str(path))]
 
 
-def _append(
+def append_run(
     appender: Appender,
     run: StagedRun,
     ends: tuple[Draft, Draft],

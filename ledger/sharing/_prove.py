@@ -23,10 +23,9 @@ from ledger.reading._load import Loader
 from ledger.scoring._assemble import assemble_stretch, decode
 from ledger.scoring._calls import Attempt
 from ledger.sharing._files import read_limited, require_free
-from ledger.sharing._sealed import sealed_lines
+from ledger.sharing._sealed import OF_A_CALL, sealed_lines
 
 _MAX_BYTES = 2**28
-_OF_A_CALL = (b"response", b"judge-prompt", b"judge-response", b"grade", b"parse", b"verdict")
 _NOT_CHECKED = [
     "that this is the attempt that counts, that its run was not corrected, or any score",
     "that a model really gave this reply, or that the expected answer is right",
@@ -87,7 +86,7 @@ def prove(
         )
     wanted = {attempt.first}
     for line in sealed_lines(subject.folder, attempt.last + 1):
-        wanted |= {line.seq} if line.of in wanted and line.kind in _OF_A_CALL else set()
+        wanted |= {line.seq} if line.of in wanted and line.kind in OF_A_CALL else set()
     tree, lines = tree_of(subject.folder, head, frozenset({attempt.run, *wanted}))
     proofs = [
         {"line": line.decode(), "proof": proof_text(tree, seq, head)} for seq, line in lines.items()

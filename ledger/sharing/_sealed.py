@@ -14,7 +14,7 @@ from ledger.chain._bodies import DECODERS
 from ledger.chain._record import LINE
 from ledger.chain._store import Position
 
-_AFTER_PROMPT = (b"response", b"judge-prompt", b"judge-response", b"grade", b"parse", b"verdict")
+OF_A_CALL = (b"response", b"judge-prompt", b"judge-response", b"grade", b"parse", b"verdict")
 REMARKS_WITH_TEXT = (b"stated-grade", b"note")
 
 
@@ -69,7 +69,7 @@ def calls_by_record(folder: Path, size: int) -> dict[int, CallRecords]:
             prompt = line.decoded()
             asked = blake3(_json.encode_sorted(prompt.input)).digest(16)
             calls[line.seq] = CallRecords(line.of, prompt.item, prompt.tags, asked)
-        elif line.kind in (*_AFTER_PROMPT, *REMARKS_WITH_TEXT) and line.of in calls:
+        elif line.kind in (*OF_A_CALL, *REMARKS_WITH_TEXT) and line.of in calls:
             calls[line.seq] = calls[line.of]
         if line.seq in calls and line.kind != b"verdict":
             calls[line.seq].with_text.append(line.seq)

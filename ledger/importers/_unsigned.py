@@ -1,0 +1,45 @@
+"""Bare logs as a temporary ledger, so that whatever reads a ledger can read them."""
+
+import os
+import tempfile
+from collections.abc import Sequence
+
+from ledger._parallel import Progress, workers
+from ledger._problems import Problem
+from ledger.chain._genesis import new_genesis
+from ledger.chain._keys import SigningKey
+from ledger.chain._merkle import Frontier
+from ledger.chain._opened import Opened
+from ledger.chain._store import PathLike
+from ledger.chain._tip import Tip
+from ledger.chain._writer import Appender, draft
+from ledger.importers._detect import Inputs
+from ledger.importers._import import append_run, ends_of
+from ledger.importers._options import ImportOptions
+from ledger.importers._stage import stage
+
+
+def unsigned_ledger(
+    files: Sequence[PathLike],
+    options: ImportOptions,
+    accept_grades: bool,
+    jobs: int,
+    progress: Progress,
+) -> tuple[Opened, str, list[Problem]]:
+    """With its verifier key, which proves nothing, and what `check` says of the logs."""
+    inputs, source = Inputs(files, options), Opened("the logs")
+    key = SigningKey.from_seed("unsigned", os.urandom(32))
+    (source.folder / "records").mkdir()
+    with workers(jobs, inputs.size) as pool, tempfile.TemporaryFile() as spool:
+        staged = stage(inputs, options, accept_grades, pool, progress, spool)
+        spooled = spool.tell()
+        appender = Appender(source.folder, key, Tip(Frontier(), []), pool)
+        appender.append(draft(new_genesis(key.verifier, None)))
+        for run in staged:
+            append_run(appender, run, ends_of(run.path, run, options), spool, spooled, progress)
+        appender.commit(remember=False)
+    return (
+        source,
+        str(key.verifier),
+        [one for run in staged for one in run.problems()] + inputs.skipped,
+    )

@@ -1,0 +1,188 @@
+"""Write a report of a ledger or of bare logs, whole or not at all."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import replace
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from ledger._parallel import Progress, no_progress
+from ledger._problems import LedgerError, Problem, Report
+from ledger.audit import _spec
+from ledger.audit._audit import Audit, AuditReport, Options, finished
+from ledger.audit._subject import Subject
+from ledger.chain._durable import replace_file
+from ledger.chain._home import KeySource
+from ledger.chain._opened import opened
+from ledger.chain._store import PathLike
+from ledger.chain._witnesses import Witnesses
+from ledger.importers._options import ImportOptions
+from ledger.reading._load import Loader
+from ledger.reading._results import Prices, read_prices
+from ledger.report.page._boards import Board, boards_of, has_rates
+from ledger.report.page._markdown import markdown_of
+from ledger.sharing._files import require_free
+
+_MAX_PLOTTED_BOARDS = 8
+_UNSIGNED = [
+    "who wrote the log, or whether it was edited since (it is not signed)",
+    "that a model really gave these replies, or that the expected answers are right",
+]
+
+
+class PageReport(Report, kw_only=True):
+    # None if nothing was written.
+    path: str | None = None
+    signed: bool = True
+    # Whether the page holds every record or a sample; None for Markdown.
+    embeds: Literal["whole", "partial"] | None = None
+    attempts: int = 0
+    embedded_attempts: int = 0
+    figures: list[str] = []
+
+
+def write_report(
+    output: PathLike,
+    *,
+    ledger: PathLike | None = None,
+    logs: PathLike | Sequence[PathLike] = (),
+    options: ImportOptions | None = None,
+    spec: PathLike | None = None,
+    markdown: bool = False,
+    figures: PathLike | None = None,
+    by: str = "shape",
+    tolerance: float = 0.2,
+    prices: Prices | None = None,
+    key: KeySource | None = None,
+    grader_key: KeySource | None = None,
+    auditor_key: KeySource | None = None,
+    since: PathLike | Sequence[PathLike] = (),
+    witnesses: Witnesses | None = None,
+    accept_grades: bool = False,
+    jobs: int = 1,
+    progress: Progress = no_progress,
+) -> PageReport:
+    """One HTML file, or bound Markdown, of a ledger or else of `logs`, read with `options`.
+
+    A ledger that does not verify gives no report. Any other finding is shown in the page.
+    `figures` names a folder for each figure as SVG and PNG.
+    """
+    given = [logs] if isinstance(logs, str | os.PathLike) else list(logs)
+    if given and (ledger or spec or key or since):
+        raise LedgerError("bad-option", "A log is not signed. Name logs, or a ledger and its key.")
+    if not 0 < tolerance < 1 or (markdown and figures):
+        raise LedgerError(
+            "bad-option", "The tolerance lies between 0 and 1, and Markdown has no figures."
+        )
+    if not markdown and not (find_spec("matplotlib") and find_spec("jinja2")):
+        raise LedgerError(
+            "missing-extra", "A page needs the `report` extra. In a clone: pip install '.[report]'"
+        )
+    path, table = Path(output), read_prices(prices)
+    if any(path.resolve() == Path(one).resolve() for one in given):
+        raise LedgerError("bad-option", f"{path} is one of the logs. Name another file.")
+    loader = Loader(None, key, since, accept_grades, jobs, progress, True, witnesses)
+    found: list[Problem] = []
+    if given:
+        from ledger.importers._unsigned import unsigned_ledger
+
+        source, own_key, found = unsigned_ledger(
+            given, options or ImportOptions(), accept_grades, jobs, progress
+        )
+        loader = replace(loader, key=own_key, every_signature=False)
+        plan = _spec.Plan(None, _spec.Spec(), source, {}, None)
+    else:
+        plan = _plan(spec, ledger, with_write_ups=not markdown)
+    assert plan.ledger
+    require_free(path, plan.ledger)
+    if figures is not None and not Path(figures).is_dir():
+        require_free(Path(figures), plan.ledger, is_folder=True)
+    audit = Audit(plan, Options.checked(loader, grader_key, auditor_key), AuditReport()).run()
+    result, subject = finished(audit.report), audit.subject
+    if given:
+        result.problems = [msgspec.structs.replace(one, run=None) for one in found]
+        result.not_checked, result.checks = list(_UNSIGNED), []
+    report = PageReport(problems=result.problems, not_checked=result.not_checked, signed=not given)
+    if not subject or not subject.loaded.verified or (markdown and result.exit_code == 1):
+        return report
+    boards = boards_of(subject.loaded.runs, by, table)
+    if by != "shape" and not any(board.all_slices for board in boards):
+        raise LedgerError("bad-option", f"No run has the tag {by!r}.")
+    if markdown:
+        text = markdown_of(boards, subject.loaded.runs, report.signed)
+    else:
+        text = _page(subject, boards, result, by, tolerance, figures, report)
+    replace_file(path, text.encode())
+    report.path = str(path)
+    return report
+
+
+def _plan(spec: PathLike | None, ledger: PathLike | None, with_write_ups: bool) -> _spec.Plan:
+    """The ledger's own audit, without the checks of docs and guards."""
+    source = None if spec is not None and ledger is None else opened(ledger)
+    if source and not with_write_ups:
+        return _spec.Plan(None, _spec.Spec(), source, {}, None)
+    if source and source.is_bundle and spec is None:
+        return _spec.bundle_plan(source)
+    plan = _spec.plan_for_ledger(spec, source)
+    if not with_write_ups:
+        return _spec.Plan(None, _spec.Spec(), plan.ledger, {}, None)
+    return replace(plan, project=None, spec=msgspec.structs.replace(plan.spec, guard=[]))
+
+
+def _page(
+    subject: Subject,
+    boards: list[Board],
+    audit: AuditReport,
+    by: str,
+    tolerance: float,
+    folder: PathLike | None,
+    report: PageReport,
+) -> str:
+    from ledger.report.page import _embedded, _figures, _html, _risk
+
+    head, own, runs = subject.loaded.reader.head, audit.ledgers[0], subject.loaded.runs
+    assert head
+    embedded = _embedded.embed(subject, head, own.grades, report.signed, by)
+    report.embeds, report.attempts, report.embedded_attempts = (
+        embedded.mode,
+        embedded.recorded,
+        embedded.attempts,
+    )
+    plots = [
+        list(_figures.plots_of(board, folder is not None)) for board in boards[:_MAX_PLOTTED_BOARDS]
+    ]
+    text = _html.render(
+        signed=report.signed,
+        audit=audit,
+        own=own,
+        head=head,
+        runs=runs,
+        harness_runs=[run for run in runs if run.counts and not has_rates(run)],
+        boards=boards,
+        plots=plots,
+        embedded=embedded,
+        tolerance=tolerance,
+        readings={
+            row.run.label: _risk.reading_of(row, board, tolerance)
+            for board in boards
+            for row in board.rows
+        },
+        provisions=_risk.provisions(boards, audit, report.signed),
+    )
+    for number, drawn in enumerate(plots if folder is not None else (), 1):
+        Path(folder or "").mkdir(exist_ok=True)
+        for plot in (one for one in drawn if not one.left_out):
+            for suffix, data in (("svg", plot.svg), ("png", plot.png)):
+                replace_file(file := Path(folder or "", f"{number}-{plot.name}.{suffix}"), data)
+                report.figures.append(str(file))
+    if report.signed and not _html.verifier_script():
+        message = "The page cannot verify itself, since npm was absent when ledger was installed."
+        warning = Problem(
+            "no-page-verifier", "warning", message, advice="Install Node, and then ledger again."
+        )
+        report.problems = [*report.problems, warning]
+    return text
