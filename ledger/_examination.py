@@ -7,7 +7,9 @@ from ledger._problems import Problem
 
 @dataclass
 class Examination:
-    """`examined` counts what was decided either way; `undecided`, what was seen but could not be."""
+    """`examined` counts what was decided either way; `undecided`, what was seen but could
+    not be.
+    """
 
     name: str
     examined: int = 0

@@ -29,7 +29,11 @@ def all_cores() -> int:
 
 
 class Workers:
-    def __init__(self, executor: Executor | None = None, size: int = 1) -> None:
+    def __init__(
+        self, executor: Executor | None = None, size: int = 1, remote: bool = False
+    ) -> None:
+        # Whether they may be on other machines, which cannot see this one's temporary files.
+        self.remote = remote
         self._executor = executor
         self.window = 2 * size if executor else 0
 
@@ -52,8 +56,14 @@ class Workers:
 
 
 @contextmanager
-def workers(jobs: int, input_bytes: int) -> Iterator[Workers]:
-    """Up to `jobs` processes, or this one alone where the input is too small to share out."""
+def workers(jobs: int | str, input_bytes: int) -> Iterator[Workers]:
+    """Up to `jobs` processes, or this one alone for a small input; or that scheduler's cluster."""
+    if isinstance(jobs, str):
+        from ledger._cluster import cluster
+
+        with cluster(jobs) as (remote, threads):
+            yield Workers(remote, threads, remote=True)
+        return
     size = min(jobs, input_bytes // _BYTES_WORTH_A_WORKER)
     if size < 2:
         yield Workers()

@@ -56,6 +56,7 @@ def verify(
     witnesses: Witnesses | None = None,
     fast: bool = False,
     jobs: int = 1,
+    scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> Verification:
     """Check a folder, bundle or URL against `key` (a verifier key or a file of them), or its pin.
@@ -63,8 +64,11 @@ def verify(
     `since` names checkpoint files kept from earlier, which the ledger must extend. With `fast`,
     the checkpoint's signature stands in for those of the records. Damage is reported in the
     result; LedgerError is raised only when there is no ledger or an argument is unusable.
+    `scheduler` is the address of a Dask cluster to use in place of `jobs` processes.
     """
-    result = verify_and_read(ledger, key, since, fast, jobs, progress, None, witnesses=witnesses)
+    result = verify_and_read(
+        ledger, key, since, fast, scheduler or jobs, progress, None, witnesses=witnesses
+    )
     result.not_checked.insert(0, "the scores (run `ledger recompute-scores`)")
     return result
 
@@ -74,7 +78,7 @@ def verify_and_read(
     key: KeySource | None,
     since: PathLike | Sequence[PathLike],
     fast: bool,
-    jobs: int,
+    jobs: int | str,
     progress: Progress,
     reader: Reader | None,
     read_before: Checkpoint | None = None,
@@ -99,7 +103,7 @@ def verify_and_read(
         bundled = _read_bundle(source, judge)
         if reader:
             reader.head = judge.checkpoint
-        failure = _scan_all(judge, segments, pool, progress, reader)
+        failure = _scan_all(judge, segments, pool, progress, reader, pool.remote and source.is_copy)
         result = judge.verdict()
         if bundled:
             _check_bundle(source, *bundled, result)
@@ -209,15 +213,22 @@ def _report_layout(judge: Judge, segments: list[Segment], strays: list[str]) -> 
 
 
 def _scan_all(
-    judge: Judge, segments: list[Segment], pool: Workers, progress: Progress, reader: Reader | None
+    judge: Judge,
+    segments: list[Segment],
+    pool: Workers,
+    progress: Progress,
+    reader: Reader | None,
+    send: bool,
 ) -> Exception | None:
+    """Workers read their stretches themselves, unless these must be sent to them."""
     sealed = judge.checkpoint.size if judge.checkpoint else 0
     plan = [(segment, *stretch) for segment in segments for stretch in _store.stretches(segment)]
 
     def jobs() -> Iterator[tuple[Any, ...]]:
         for segment, start, end in plan:
             digester = reader.digester() if reader else None
-            yield segment.path, start, end, judge.checks, sealed, digester
+            place = (segment.path, start, end)
+            yield _store.read_stretch(*place) if send else place, judge.checks, sealed, digester
 
     done, total = 0, sum(segment.size for segment in segments)
     next_seq, failure = 0, None
@@ -239,10 +250,10 @@ def _scan_all(
 
 
 def _scan_stretch(
-    path: Path, start: int, end: int, checks: Checks, sealed: int, digester: Digester | None
+    stretch: bytes | tuple[Path, int, int], checks: Checks, sealed: int, digester: Digester | None
 ) -> tuple[Scan, range, Any]:
     checks = dataclasses.replace(checks, keep_entries=digester is not None)
-    found = scan(_store.read_stretch(path, start, end), checks)
+    found = scan(stretch if isinstance(stretch, bytes) else _store.read_stretch(*stretch), checks)
     entries, found.entries = [entry for entry in found.entries if entry.seq < sealed], []
     read = range(entries[0].seq, entries[-1].seq + 1) if entries else range(0)
     if not digester or len(read) != len(entries) or list(read) != [entry.seq for entry in entries]:

@@ -25,6 +25,9 @@ since_option = click.option(
     metavar="CHECKPOINT",
     help="A checkpoint file kept from earlier, which the ledger must extend.",
 )
+_scheduler_option = click.option(
+    "--scheduler", metavar="ADDRESS", help="Use the workers of this Dask cluster."
+)
 timestamp_root_option = click.option(
     "--timestamp-root",
     "timestamp_roots",
@@ -71,6 +74,7 @@ def witness_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--fast", is_flag=True, help="Let the checkpoint's signature stand for the records'.")
 @ledger_option
 @jobs_option
+@_scheduler_option
 @json_option
 def verify_command(
     folder: str | None,
@@ -102,6 +106,7 @@ def verify_command(
 )
 @ledger_option
 @jobs_option
+@_scheduler_option
 @json_option
 def recompute_scores_command(
     folder: str | None,

@@ -28,8 +28,8 @@ from ledger.importers._log import (
 from ledger.importers._options import ImportOptions
 from ledger.importers._source import OpenFiles, naming
 from ledger.importers.suites._suite import load_suite
-from ledger.scoring._text import is_answerable
 from ledger.recording._redact import Redactor
+from ledger.scoring._text import is_answerable
 from ledger.scoring.harnesses._kaggle import members_in
 from ledger.scoring.harnesses._matcher import Matcher
 from ledger.scoring.harnesses._rules import scorer
@@ -274,7 +274,9 @@ class _Reading:
         repeats = range(1, (1 if only else passes) + 1)
         log = Log(run, samples(), reader, (), self._seconds, list(items.by_id), repeats)
         # So that an item which the run lacks is missing from its own slice.
-        log.unattempted = [(one.id, 1, is_answerable(one.expected), one.tags) for one in suite.items]
+        log.unattempted = [
+            (one.id, 1, is_answerable(one.expected), one.tags) for one in suite.items
+        ]
         return log
 
     def _leaves(self) -> Iterator[Raw]:

@@ -72,7 +72,8 @@ class Loader:
     key: KeySource | None
     since: PathLike | Sequence[PathLike] = ()
     accept_grades: bool = False
-    jobs: int = 1
+    # Or the address of a Dask scheduler.
+    jobs: int | str = 1
     progress: Progress = no_progress
     every_signature: bool = False
     witnesses: Witnesses | None = None

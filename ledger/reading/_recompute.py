@@ -29,6 +29,7 @@ def recompute_scores(
     every_slice: bool = False,
     runs: Sequence[str] = (),
     jobs: int = 1,
+    scheduler: str | None = None,
     progress: Progress = no_progress,
 ) -> Recomputation:
     """Verify the ledger's hashes and checkpoint, then derive its scores from the raw responses.
@@ -39,7 +40,9 @@ def recompute_scores(
     those slices. `runs` limits ranking and requirements to some runs or models.
     """
     overview = Overview(by, require, every_slice, runs)
-    loaded = Loader(ledger, key, since, accept_grades, jobs, progress, witnesses=witnesses).load()
+    loaded = Loader(
+        ledger, key, since, accept_grades, scheduler or jobs, progress, witnesses=witnesses
+    ).load()
     report = Recomputation(verification=loaded.verification)
     if loaded.verified:
         overview.fill(report, loaded.runs)

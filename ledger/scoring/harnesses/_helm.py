@@ -4,8 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any, ClassVar, Literal
 
-from ledger.chain._bodies import GROUP_TAG
-from ledger.chain._bodies import JudgeResponse, Prompt, Response
+from ledger.chain._bodies import GROUP_TAG, JudgeResponse, Prompt, Response
 from ledger.scoring._rule_data import NotRecomputableError, search
 from ledger.scoring.harnesses._figures import Computed, Figure, Mean, Row, mean
 from ledger.scoring.harnesses._helm_text import COMPARISONS
