@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LEDGER ?= $(BIN)/ledger
 
-.PHONY: demo test audit lint generated
+.PHONY: demo test audit lint fuzz benchmark generated
 
 demo: .venv/plain
 	$(LEDGER) recompute-scores audits/escalation/evals.ledger --key keys/escalation.vkey
@@ -22,6 +22,15 @@ lint: .venv/with-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+FUZZ_FLAGS ?= -seed=1 -max_total_time=10
+fuzz: .venv/with-fuzz
+	cd $$(mktemp -d) && for parser in record checkpoint bundle importer; do \
+	  $(CURDIR)/$(BIN)/python $(CURDIR)/tools/fuzz.py $$parser -verbosity=0 $(FUZZ_FLAGS) || exit; \
+	done
+
+benchmark: .venv/with-test
+	$(BIN)/python benchmarks/run.py
 
 generated: .venv/plain
 	$(BIN)/python tools/generate.py

@@ -80,6 +80,7 @@ READING = [
 
 
 @pytest.mark.parametrize("command", READING)
+@pytest.mark.scale
 def test_reading_commands_take_a_bundle_and_leave_nothing_behind(key, command):
     Path("scratch").mkdir()
     done = cli(*command.split(), "--ledger", "evals.zip", TMPDIR=Path("scratch").absolute())
@@ -88,6 +89,7 @@ def test_reading_commands_take_a_bundle_and_leave_nothing_behind(key, command):
 
 
 @pytest.mark.parametrize("command", READING)
+@pytest.mark.scale
 def test_reading_commands_take_withheld_bodies(hidden, command):
     done = cli(*command.split(), "--ledger", "evals.zip")
     assert done.returncode in ((2,) if "rescore" in command else (0, 3)), done.stdout + done.stderr
@@ -116,7 +118,9 @@ def test_a_ledger_and_a_bundle_at_a_url(key):
         server.shutdown()
 
 
-@pytest.mark.parametrize("name", ["../escaped", "/tmp/escaped", "a/../../escaped", "a\\b", "C:x"])
+@pytest.mark.parametrize(
+    "name", ["../escaped", "/tmp/escaped", "a/../../escaped", "a\\b", "C:x", "\0"]
+)
 def test_an_entry_cannot_leave_the_temporary_folder(key, name, monkeypatch):
     Path("scratch").mkdir()
     monkeypatch.setattr(tempfile, "tempdir", str(Path("scratch").absolute()))

@@ -61,7 +61,7 @@ def unpack(archive: Path, folder: Path) -> None:
 
 
 def _check(entries: list[zipfile.ZipInfo]) -> None:
-    if any(entry.is_dir() for entry in entries):
+    if any(entry.filename.endswith("/") for entry in entries):
         raise ValueError("it lists folders, as if zipped again; unpack it, and name that folder")
     if cause := name_fault(entry.orig_filename for entry in entries):
         raise ValueError(cause)

@@ -1,0 +1,80 @@
+"""Fuzz a parser with atheris: fuzz.py record|checkpoint|bundle|importer [libFuzzer flags]"""
+
+import os
+import sys
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+
+import atheris
+
+with atheris.instrument_imports(include=["ledger"]):
+    import ledger
+    from ledger.chain import _archive, _checkpoint, _json, _manifest, _scan
+    from ledger.importers import _check  # noqa: F401 - to be instrumented
+
+ROOT = Path(__file__).resolve().parent.parent
+VECTORS = ROOT / "schemas/vectors"
+SUFFIXES = (".csv", ".jsonl", ".json", ".eval")
+
+
+def record(data):
+    for entry in _scan.scan(data, _scan.Checks(None, keep_entries=True)).entries:
+        assert _json.body_fault(entry.body) is None and entry.body + b"}" in data
+
+
+def checkpoint(data):
+    try:
+        parsed = _checkpoint.Checkpoint.parse(data)
+    except ValueError:
+        return
+    assert parsed.note == data, "a checkpoint has a second spelling"
+
+
+def bundle(data):
+    with tempfile.TemporaryDirectory() as scratch, suppress(ValueError, ledger.LedgerError):
+        (archive := Path(scratch, "bundle")).write_bytes(data)
+        (folder := Path(scratch, "open")).mkdir()
+        try:
+            _archive.unpack(archive, folder)
+        finally:
+            assert sorted(Path(scratch).iterdir()) == [archive, folder]
+        if (folder / _manifest.MANIFEST).is_file():
+            _manifest.unverified((folder / _manifest.MANIFEST).read_bytes())
+
+
+def importer(data):
+    """The first byte chooses the file's suffix."""
+    with tempfile.TemporaryDirectory() as scratch, suppress(ledger.LedgerError):
+        (path := Path(scratch, "log" + SUFFIXES[sum(data[:1]) % 4])).write_bytes(data[1:])
+        ledger.check(path)
+
+
+def logs():
+    yield b"\0id,prompt,response,expected\na,2+2?,Answer: 4,4\n"
+    yield b'\1{"prompt":"q","response":"a","expected":"ESCALATE","confidence":0.5}\n'
+    corpus = os.environ.get("LEDGER_CORPUS")
+    for path in sorted(Path(corpus, "generated").rglob("*")) if corpus else ():
+        if path.suffix in SUFFIXES and path.stat().st_size < 40_000:
+            yield bytes([SUFFIXES.index(path.suffix)]) + path.read_bytes()
+
+
+def vectors(pattern):
+    return (path.read_bytes() for path in sorted(VECTORS.glob(pattern)))
+
+
+TARGETS = {
+    "record": (record, vectors("*/records/*.jsonl")),
+    "checkpoint": (checkpoint, vectors("*/checkpoint")),
+    "bundle": (bundle, vectors("*.zip")),
+    "importer": (importer, logs()),
+}
+
+if __name__ == "__main__":
+    target, seeds = TARGETS[sys.argv[1]]
+    # libFuzzer ends the process itself, so the caller supplies a temporary folder to work in.
+    (kept := Path(f"{sys.argv[1]}-inputs")).mkdir(exist_ok=True)
+    for number, seed in enumerate(seeds):
+        (kept / str(number)).write_bytes(seed)
+    atheris.Setup([sys.argv[0], str(kept), *sys.argv[2:]], target)
+    atheris.Fuzz()
