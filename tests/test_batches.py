@@ -15,6 +15,7 @@ def job(request, provider, book):
     assert ledger.verify(book).ok and not codes(ledger.recompute_scores(book), "error")
 
 
+@pytest.mark.scale
 def test_submit_then_collect_and_never_twice(job, provider, book):
     provider.batch_status = "in_progress"
     report = ledger.submit(*job)
@@ -31,6 +32,7 @@ def test_submit_then_collect_and_never_twice(job, provider, book):
     assert ledger.submit(*job).sent == 0 and len(provider.calls) == 3
 
 
+@pytest.mark.scale
 def test_a_kill_between_sending_and_recording(job, provider):
     made, release = threading.Event(), threading.Event()
     provider.after_batch_is_made = lambda: made.set() or (release.wait(60) and None)

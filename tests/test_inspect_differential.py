@@ -279,6 +279,7 @@ def run_inspect(inspect, log_format, scorers, task_options=None, **eval_options)
 
 
 @pytest.mark.parametrize(("log_format", "score_on_error"), [("eval", False), ("json", True)])
+@pytest.mark.scale
 def test_every_reducer_and_metric_in_a_real_log(inspect, book, log_format, score_on_error):
     s = inspect.scorer
     reducers = [

@@ -126,6 +126,7 @@ def simulated(rng, n, tags):
         )
 
 
+@pytest.mark.scale
 def test_fitted_policies_keep_their_promise():
     rng, broken, thresholds = random.Random(0), 0, []
     for _ in range(1000):

@@ -78,6 +78,7 @@ def test_the_frozen_ledger_audits_as_it_did():
     jsonschema.validate(cli_json("audit", "--ledger", folder)[1], schema("output/audit"))
 
 
+@pytest.mark.scale
 def test_this_project_passes_its_own_audit_but_for_what_must_be_executed(monkeypatch):
     monkeypatch.chdir(ROOT)
     report = ledger.run_audit(key=list(ROOT.glob("keys/*.vkey")))

@@ -87,6 +87,7 @@ def altered(old, new, packed=False):
     return "altered.html"
 
 
+@pytest.mark.scale
 def test_a_number_leads_to_its_records_by_keyboard(filled, visit):
     ledger.new_key("grader")
     ledger.Grades(filled).grade("m", "wrong", item="city", grader="grader")
@@ -134,6 +135,7 @@ def test_a_good_page_verifies_and_an_altered_one_is_rejected(filled, visit):
         assert result == "invalid" and reason in said
 
 
+@pytest.mark.scale
 def test_a_bundle_is_checked_in_the_page(filled, visit):
     ledger.bundle("evals.zip", withhold=ledger.Withhold("private", items=["city"]))
     assert ledger.write_report("report.html", ledger="evals.zip").exit_code == 3
@@ -174,6 +176,7 @@ def test_hostile_text_stays_text(book, visit):
     assert not re.search("<(script|img|a |!--)|[\x1b\u202e]", rendered)
 
 
+@pytest.mark.scale
 def test_a_partial_page_checks_proofs_and_never_recounts(book, visit, monkeypatch):
     monkeypatch.setattr(_embedded, "MAX_WHOLE_BYTES", 0)
     monkeypatch.setattr(_embedded, "MAX_SAMPLE", 10)
@@ -207,6 +210,7 @@ def test_a_hundred_thousand_attempts_give_a_page_under_20_mb(book, visit):
     assert "were not recounted" in checked(page, book.verifier_key)[1]
 
 
+@pytest.mark.scale
 def test_a_rescored_run_is_not_claimed_as_recounted(filled, visit):
     ledger.Results(filled).rescore(abstain=["Lyon"], append_reason="why")
     ledger.write_report("report.html")
@@ -214,6 +218,7 @@ def test_a_rescored_run_is_not_claimed_as_recounted(filled, visit):
     assert result == "unchecked" and "rescored runs" in said
 
 
+@pytest.mark.scale
 def test_a_bare_log_is_unsigned_and_leaves_no_key_behind(visit):
     assert "unsigned log" in fits_a_terminal(
         "report", write_table([row("a", "a"), row("b", "ESCALATE")])
@@ -244,6 +249,7 @@ def test_findings_and_absent_evidence_are_shown(filled):
     )
 
 
+@pytest.mark.scale
 def test_every_figure_is_drawn_and_the_markdown_passes_the_audit(book):
     simulate(book, models=3, items=24)
     assert len(ledger.write_report("report.html", figures="figures").figures) == 16

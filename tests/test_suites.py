@@ -144,6 +144,7 @@ def test_every_expected_answer_fits_the_schema_that_constrains_replies(name):
 
 
 @pytest.mark.parametrize("shape", ["route", "classify", "judge", "ground", "evidence"])
+@pytest.mark.scale
 def test_neither_length_nor_keywords_reveal_the_unanswerable_items(shape):
     items = [
         one

@@ -72,6 +72,7 @@ def test_every_changed_byte_gives_one_breakpoint_at_its_record(small, name, chan
 
 
 @pytest.mark.parametrize("name", [FIRST_SEGMENT, "checkpoint"])
+@pytest.mark.scale
 def test_every_cut_fails_with_one_breakpoint(small, name):
     path = small.path / name
     whole = path.read_bytes()

@@ -110,8 +110,8 @@ def test_a_bad_or_stale_cache_is_rebuilt(filled, content):
 def test_an_append_reads_only_the_end_of_the_ledger(book, monkeypatch):
     ledger.import_logs(book, write_table([row(n, n) for n in range(1, 500)]))
     read = []
-    lines, stretch = _store._lines, _store.read_stretch
-    monkeypatch.setattr(_store, "_lines", lambda file: (read.append(x) or x for x in lines(file)))
+    lines, stretch = _store.lines_of, _store.read_stretch
+    monkeypatch.setattr(_store, "lines_of", lambda file: (read.append(x) or x for x in lines(file)))
     monkeypatch.setattr(_store, "read_stretch", lambda *x: read.append(stretch(*x)) or read[-1])
     ledger.import_logs(book, write_table([row("a", "a")], "small.csv"))
     assert 0 < sum(map(len, read)) < 20_000 < (book.path / FIRST_SEGMENT).stat().st_size / 10
