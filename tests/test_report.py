@@ -270,3 +270,12 @@ def test_a_harness_log_shows_its_own_scores(book, corpus):
     ledger.import_logs(book, logs)
     ledger.write_report("tables.md", markdown=True)
     assert ledger.run_audit().checks[-1].status == "passed"
+
+
+def test_a_log_that_gives_no_report_is_never_ok():
+    table = write_table([row("a", "a")])
+    ledger.Ledger.init()
+    ledger.new_key("witness")
+    cosigner = ledger.cosign(None, name="witness", output="cosigned.txt").cosigner
+    done = cli("report", table, "--cosigner", cosigner)
+    assert done.returncode == 1 and "no-quorum" in done.stdout and not Path("report.html").exists()

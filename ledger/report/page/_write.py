@@ -102,11 +102,13 @@ def write_report(
         require_free(Path(figures), plan.ledger, is_folder=True)
     audit = Audit(plan, Options.checked(loader, grader_key, auditor_key), AuditReport()).run()
     result, subject = finished(audit.report), audit.subject
-    if given:
+    verified = bool(subject and subject.loaded.verified)
+    # If the temporary ledger could not be read, the reason must not give way to the logs' findings.
+    if given and verified:
         result.problems = [msgspec.structs.replace(one, run=None) for one in found]
         result.not_checked, result.checks = list(_UNSIGNED), []
     report = PageReport(problems=result.problems, not_checked=result.not_checked, signed=not given)
-    if not subject or not subject.loaded.verified or (markdown and result.exit_code == 1):
+    if not subject or not verified or (markdown and result.exit_code == 1):
         return report
     boards = boards_of(subject.loaded.runs, by, table)
     if by != "shape" and not any(board.all_slices for board in boards):
