@@ -72,6 +72,12 @@ def body_fault(body: bytes) -> tuple[str, str] | None:
     return None
 
 
+def require_object(data: bytes) -> None:
+    """Raises ValueError, with the cause, unless a whole file would be valid as a body."""
+    if fault := body_fault(data):
+        raise ValueError(fault[1].replace("its body", "it"))
+
+
 def _depth(body: bytes) -> int:
     outside_strings = b"".join(_ESCAPE.sub(b"", body).split(b'"')[::2])
     brackets = outside_strings.translate(None, _NOT_BRACKETS)

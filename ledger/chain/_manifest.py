@@ -111,8 +111,7 @@ def open_manifest(
 
 def unverified(data: bytes) -> Manifest:
     """What the bytes say, with names that are safe to use. Raises ValueError with the cause."""
-    if fault := _json.body_fault(data):
-        raise ValueError(fault[1].replace("its body", "it"))
+    _json.require_object(data)
     manifest = _json.decode(data, _DECODER)
     if cause := name_fault([*manifest.files, MANIFEST, SIGNATURE]):
         raise ValueError(cause)

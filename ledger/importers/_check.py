@@ -9,6 +9,11 @@ from ledger.importers._detect import Inputs
 from ledger.importers._options import ImportOptions
 from ledger.importers._stage import stage
 
+NOT_CHECKED_OF_A_LOG = (
+    "who wrote the log, or whether it was edited since (it is not signed)",
+    "that a model really gave these replies, or that the expected answers are right",
+)
+
 
 def check(
     files: PathLike | Sequence[PathLike],
@@ -28,12 +33,7 @@ def check(
     """
     overview, options = Overview(by, require, every_slice, ()), options or ImportOptions()
     inputs = Inputs(files, options)
-    report = ScoreReport(
-        not_checked=[
-            "who wrote the log, or whether it was edited since (it is not signed)",
-            "that a model really gave these replies, or that the expected answers are right",
-        ]
-    )
+    report = ScoreReport(not_checked=list(NOT_CHECKED_OF_A_LOG))
     with workers(jobs, inputs.size) as pool:
         staged = stage(inputs, options, accept_grades, pool, progress, None)
     overview.fill(report, [run.scored for run in staged])

@@ -47,8 +47,7 @@ class AttestationReport(Report, kw_only=True):
 def _envelope(path: Path, data: bytes) -> Attestation:
     try:
         text = data.decode("utf-8-sig").strip().encode()
-        if fault := _json.body_fault(text):
-            raise ValueError(fault[1].replace("its body", "it"))
+        _json.require_object(text)
         envelope: Attestation = _json.decode(text, DECODERS[b"attestation"])
     except ValueError as error:
         raise LedgerError(

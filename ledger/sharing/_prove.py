@@ -134,8 +134,7 @@ def check_proof(file: PathLike, *, key: KeySource | None = None) -> ProofReport:
 def _read(path: Path) -> list[_Proof]:
     try:
         text = read_limited(path, _MAX_BYTES).decode("utf-8-sig").strip().encode()
-        if fault := _json.body_fault(text):
-            raise ValueError(fault[1].replace("its body", "it"))
+        _json.require_object(text)
         if proofs := _json.decode(text, msgspec.json.Decoder(_Proofs)).proofs:
             return proofs
         raise ValueError("it lists none")

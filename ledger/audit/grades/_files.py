@@ -26,8 +26,7 @@ def _statements(source: SourceFile) -> Iterator[tuple[int, Signed]]:
     for raw in json_lines(source):
         try:
             line = raw.data.encode()
-            if fault := _json.body_fault(line):
-                raise ValueError(fault[1].replace("its body", "it"))
+            _json.require_object(line)
             yield raw.line, opened(_json.decode(line, DECODERS[b"stated-grade"]))
         except ValueError as error:
             raise UnreadableError(f"this is not a signed grade: {error}", raw.place) from None

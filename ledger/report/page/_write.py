@@ -19,6 +19,7 @@ from ledger.chain._home import KeySource
 from ledger.chain._opened import opened
 from ledger.chain._store import PathLike
 from ledger.chain._witnesses import Witnesses
+from ledger.importers._check import NOT_CHECKED_OF_A_LOG
 from ledger.importers._options import ImportOptions
 from ledger.reading._load import Loader
 from ledger.reading._results import Prices, read_prices
@@ -27,10 +28,6 @@ from ledger.report.page._markdown import markdown_of
 from ledger.sharing._files import require_free
 
 _MAX_PLOTTED_BOARDS = 8
-_UNSIGNED = [
-    "who wrote the log, or whether it was edited since (it is not signed)",
-    "that a model really gave these replies, or that the expected answers are right",
-]
 
 
 class PageReport(Report, kw_only=True):
@@ -106,7 +103,7 @@ def write_report(
     # If the temporary ledger could not be read, the reason must not give way to the logs' findings.
     if given and verified:
         result.problems = [msgspec.structs.replace(one, run=None) for one in found]
-        result.not_checked, result.checks = list(_UNSIGNED), []
+        result.not_checked, result.checks = list(NOT_CHECKED_OF_A_LOG), []
     report = PageReport(problems=result.problems, not_checked=result.not_checked, signed=not given)
     if not subject or not verified or (markdown and result.exit_code == 1):
         return report
