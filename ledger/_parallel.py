@@ -1,5 +1,6 @@
 """Run pure functions on several cores, in order, with a bounded amount of work in flight."""
 
+import gc
 import os
 import signal
 import sys
@@ -26,6 +27,14 @@ def no_progress(stage: str, done: int, total: int) -> None:
 
 def all_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def tune_process() -> None:
+    """For a process of our own, which makes and drops millions of objects but few cycles."""
+    gc.freeze()
+    gc.set_threshold(100_000)
+    # Once glibc has freed a block this large, it reuses smaller ones and stops mapping each anew.
+    bytes(8 * 2**20)
 
 
 class Workers:
@@ -87,6 +96,7 @@ def workers(jobs: int | str, input_bytes: int) -> Iterator[Workers]:
 
 
 def _start_worker() -> None:
+    tune_process()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from itertools import accumulate
 from typing import Any, NoReturn, TypeVar
 
@@ -17,10 +17,12 @@ MAX_VALUE_DEPTH = 100
 
 _encode = msgspec.json.Encoder().encode
 _encode_sorted = msgspec.json.Encoder(order="sorted").encode
-_decode = msgspec.json.Decoder().decode
+_encode_lines = msgspec.json.Encoder().encode_lines
+_decode_lines = msgspec.json.Decoder().decode_lines
 _ESCAPE = re.compile(rb"\\.", re.DOTALL)
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"{}[]"))
+_NOT_OPENERS = bytes(set(range(256)) - set(b"{[\n"))
 
 
 class RepeatedKeyError(ValueError):
@@ -55,12 +57,8 @@ def body_fault(body: bytes) -> tuple[str, str] | None:
         return "too-deep", f"its body is nested more than {MAX_DEPTH} levels deep"
     if body[:1] != b"{" or body[-1:] != b"}":
         return "malformed-line", "its body is not one JSON object"
-    try:
-        # Shortcut: what re-encodes to the same bytes is valid and repeats no key.
-        if _encode(_decode(body)) == body:
-            return None
-    except (ValueError, msgspec.MsgspecError):
-        pass
+    if b"\n" not in body and _survives_reencoding(body + b"\n"):
+        return None
     try:
         _validate(body.decode())
     except UnicodeDecodeError:
@@ -70,6 +68,21 @@ def body_fault(body: bytes) -> tuple[str, str] | None:
     except ValueError:
         return "malformed-line", "its body is not valid JSON"
     return None
+
+
+def all_valid(bodies: Sequence[bytes]) -> bool:
+    """Whether none has a fault, given that each is on one line and starts with a brace."""
+    lines = b"\n".join([*bodies, b""])
+    shallow = max(map(len, lines.translate(None, _NOT_OPENERS).split(b"\n"))) <= MAX_DEPTH
+    return (shallow and _survives_reencoding(lines)) or not any(map(body_fault, bodies))
+
+
+def _survives_reencoding(lines: bytes) -> bool:
+    """If so, each line is one valid value that repeats no key."""
+    try:
+        return _encode_lines(_decode_lines(lines)) == lines
+    except (ValueError, msgspec.MsgspecError):
+        return False
 
 
 def require_object(data: bytes) -> None:

@@ -11,6 +11,10 @@ def leaf_hash(leaf: bytes) -> bytes:
     return sha256(b"\x00" + leaf).digest()
 
 
+def leaf_hashes(leaves: Iterable[bytes]) -> list[bytes]:
+    return [sha256(b"\x00" + leaf).digest() for leaf in leaves]
+
+
 def _node_hash(left: bytes, right: bytes) -> bytes:
     return sha256(b"\x01" + left + right).digest()
 
@@ -25,7 +29,8 @@ def subtrees(start: int, leaves: list[bytes]) -> list[Subtree]:
             height = min(height, (index & -index).bit_length() - 1)
         level = leaves[done : done + (1 << height)]
         while len(level) > 1:
-            level = list(map(_node_hash, level[::2], level[1::2]))
+            pairs = zip(level[::2], level[1::2], strict=True)
+            level = [sha256(b"\x01" + left + right).digest() for left, right in pairs]
         found.append((height, level[0]))
         done += 1 << height
     return found

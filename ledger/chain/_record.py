@@ -8,6 +8,8 @@ to the quote that closes `sig`. A withheld line ends with `}` straight after the
 """
 
 import re
+from binascii import hexlify
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from blake3 import blake3
@@ -22,17 +24,24 @@ HEADER_DOMAIN = b"eval-ledger/1 header\n"
 SIGNATURE_DOMAIN = b"eval-ledger/1 record\n"
 
 _NUMBER = rb"0|[1-9][0-9]{0,11}"
+
+
+def leaf_pattern(hex_digit: bytes, base64_digit: bytes) -> bytes:
+    return (
+        rb'(?P<leaf>(?P<header>\{"seq":(?P<seq>' + _NUMBER + rb")"
+        rb',"prev":"(?P<prev>' + hex_digit + rb'{64})"'
+        rb',"time":"(?P<time>\d\d\d\d-\d\d-\d\dT\d\d:\d\d:\d\d\.\d\d\dZ)"'
+        rb',"signer":"(?P<signer>' + hex_digit + rb'{8})"'
+        rb',"kind":"(?P<kind>[a-z][a-z0-9-]{0,31})"'
+        rb',"of":(?P<of>null|' + _NUMBER + rb")"
+        rb',"digest":"(?P<digest>' + hex_digit + rb'{64})")'
+        # The last digit's spare bits must be zero, so that a signature has one spelling.
+        rb',"sig":"(?P<sig>' + base64_digit + rb'{85}[AQgw]==)")'
+    )
+
+
 LINE = re.compile(
-    rb'(?P<leaf>(?P<header>\{"seq":(?P<seq>' + _NUMBER + rb")"
-    rb',"prev":"(?P<prev>[0-9a-f]{64})"'
-    rb',"time":"(?P<time>[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}\.[0-9]{3}Z)"'
-    rb',"signer":"(?P<signer>[0-9a-f]{8})"'
-    rb',"kind":"(?P<kind>[a-z][a-z0-9-]{0,31})"'
-    rb',"of":(?P<of>null|' + _NUMBER + rb")"
-    rb',"digest":"(?P<digest>[0-9a-f]{64})")'
-    # The last digit's spare bits must be zero, so that a signature has one spelling.
-    rb',"sig":"(?P<sig>[A-Za-z0-9+/]{85}[AQgw]==)")'
-    rb'(?:,"salt":"(?P<salt>[0-9a-f]{32})","body":|\}\Z)'
+    leaf_pattern(b"[0-9a-f]", b"[A-Za-z0-9+/]") + rb'(?:,"salt":"(?P<salt>[0-9a-f]{32})","body":|\}\Z)'
 )
 HEADER_TEMPLATE = (
     b'{"seq":%d,"prev":"%s","time":"%s","signer":"%s","kind":"%s","of":%s,"digest":"%s"'
@@ -51,11 +60,22 @@ class Entry(NamedTuple):
 
 
 def body_digest(salt: bytes, body: bytes) -> bytes:
-    return blake3(BODY_DOMAIN + salt + body).hexdigest().encode()
+    return hexlify(blake3(BODY_DOMAIN + salt + body).digest())
+
+
+def body_digests(salts: Iterable[bytes], bodies: Iterable[bytes]) -> bytes:
+    """Joined."""
+    pairs = zip(salts, bodies, strict=True)
+    return hexlify(b"".join([blake3(BODY_DOMAIN + salt + body).digest() for salt, body in pairs]))
 
 
 def record_id(header: bytes) -> bytes:
-    return blake3(HEADER_DOMAIN + header).hexdigest().encode()
+    return hexlify(blake3(HEADER_DOMAIN + header).digest())
+
+
+def record_ids(headers: Iterable[bytes]) -> bytes:
+    """Joined."""
+    return hexlify(b"".join([blake3(HEADER_DOMAIN + header).digest() for header in headers]))
 
 
 def segment_name(first_seq: int) -> str:

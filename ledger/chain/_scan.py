@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from ledger.chain._json import body_fault
 from ledger.chain._keys import VerifierKey
 from ledger.chain._manifest import Ranges
-from ledger.chain._merkle import Subtree, leaf_hash, subtrees
+from ledger.chain._merkle import Subtree, leaf_hash, leaf_hashes, subtrees
 from ledger.chain._record import (
     LINE,
     MAX_LINE_BYTES,
@@ -25,6 +25,7 @@ from ledger.chain._record import (
     body_digest,
     record_id,
 )
+from ledger.chain._shortcut import Sound, sound
 
 _NOT_SIGNED_BY_KEY = ("foreign-record", "bad-signature")
 
@@ -97,6 +98,24 @@ class Scan:
 def scan(data: bytes, checks: Checks) -> Scan:
     """Scan `data`, which starts at the start of a line."""
     *lines, unfinished = data.split(b"\n")
+    whole = sound(lines, checks.key, checks.signatures_from) if checks.key and not unfinished else None
+    if whole and not any(mark in whole.seqs[1:] for mark in checks.marks):
+        return _as_one_span(whole, checks.keep_entries)
+    return _line_by_line(lines, unfinished, checks)
+
+
+def _as_one_span(whole: Sound, keep_entries: bool) -> Scan:
+    first, count = whole.seqs[0], len(whole.seqs)
+    tree = subtrees(first, leaf_hashes(whole.leaves))
+    result = Scan(count, [Span(0, first, whole.prev, count, whole.last_id, tree)])
+    result.kinds.update(whole.kinds)
+    if keep_entries:
+        columns = zip(whole.seqs, whole.kinds, whole.parents, whole.bodies, strict=True)
+        result.entries = list(map(Entry._make, columns))
+    return result
+
+
+def _line_by_line(lines: list[bytes], unfinished: bytes, checks: Checks) -> Scan:
     result = Scan(lines=len(lines) + bool(unfinished))
     key, signatures_from, marks = checks.key, checks.signatures_from, checks.marks
     key_id = key.id.hex().encode() if key else None
@@ -182,7 +201,8 @@ def scan(data: bytes, checks: Checks) -> Scan:
 
 def examine(line: bytes, key: VerifierKey | None, withheld: Ranges | None = None) -> Entry | Damage:
     """Every check on one line, given without its line feed."""
-    result = scan(line + b"\n", Checks(key, keep_entries=True, withheld=withheld or Ranges()))
+    checks = Checks(key, keep_entries=True, withheld=withheld or Ranges())
+    result = _line_by_line(line.split(b"\n"), b"", checks)
     faults = [piece for piece in (*result.pieces, *result.body_faults) if isinstance(piece, Damage)]
     if result.first_crlf_line is not None:
         faults.append(Damage(0, "line-ends-changed", "it ends in a carriage return"))

@@ -79,6 +79,9 @@ def cli(context: click.Context, ledger: str | None) -> None:
     Exit status: 0 all that was asked holds; 1 a check failed; 2 wrong usage or unreadable
     input; 3 nothing failed, but something could not be checked.
     """
+    from ledger._parallel import tune_process
+
+    tune_process()
     context.obj = ledger
 
 
