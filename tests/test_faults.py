@@ -21,6 +21,7 @@ from support import codes, row, start, write_table
 import ledger
 from ledger.chain import _writer
 from ledger.chain._bodies import Note
+from ledger.chain._drafts import draft
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and /proc")
 NEW = ["first", "second", "third"]
@@ -155,7 +156,7 @@ def test_the_writer_behaves_as_a_list(monkeypatch, steps):
                 _writer.transaction(book.path, book._signing_key()) as appender,
             ):
                 for text in texts:
-                    appender.append(_writer.draft(Note(text)), 0)
+                    appender.append(draft(Note(text)), 0)
                 appender._flush(keep=0)
                 raise KeyError
             has_tail = False
@@ -174,6 +175,7 @@ WRITER = """
 import sys, ledger
 from ledger.chain import _writer
 from ledger.chain._bodies import Note
+from ledger.chain._drafts import draft
 _writer.MAX_SEGMENT_BYTES = 5000
 book = ledger.Ledger()
 for n in range(25):

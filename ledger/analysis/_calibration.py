@@ -66,7 +66,7 @@ def calibrate(runs: Sequence[ScoredRun], bins: int, report: CalibrationReport) -
             having = [
                 (one, x)
                 for one in answered
-                if one.signals and (x := one.signals[index]) is not None
+                if one.usage.signals and (x := one.usage.signals[index]) is not None
             ]
             if having:
                 pairs = sorted((x, one.results[0].outcome == "correct") for one, x in having)

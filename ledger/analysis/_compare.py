@@ -9,7 +9,7 @@ import msgspec
 
 from ledger._problems import Problem, Report, count, excerpt
 from ledger.analysis._runs import Estimate, ScoredRun, differences, estimate, keyed_items
-from ledger.scoring._calls import Attempt
+from ledger.scoring._attempts import Attempt
 from ledger.scoring._rates import RATES, measure, profiles
 from ledger.scoring._statistics import holm, mcnemar, paired_interval, power_of, unpaired_interval
 from ledger.scoring._tally import PlannedItem, Tally

@@ -11,7 +11,8 @@ from ledger._problems import Report
 from ledger.analysis._evidence import behaviour_named
 from ledger.analysis._runs import ScoredRun, as_recorded
 from ledger.chain._bodies import ESCALATE, Parse, Prompt, Response, Run
-from ledger.scoring._calls import Attempt, Call
+from ledger.scoring._attempts import Attempt
+from ledger.scoring._calls import Call
 from ledger.scoring._json_reply import json_answers
 from ledger.scoring._matchers import as_text, structure
 from ledger.scoring._parsers import without_reasoning

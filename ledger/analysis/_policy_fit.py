@@ -129,7 +129,7 @@ def cases_of(run: ScoredRun, signal: str) -> list[Case]:
     for item in run.tally.items():
         first = next((one for one in item.attempts if one.repeat == min(item.group.repeats)), None)
         outcome = first.results[0].outcome if first else "missing"
-        confidence = getattr(first.signals, signal) if first and first.signals else None
+        confidence = getattr(first.usage.signals, signal) if first and first.usage.signals else None
         parts: tuple[list[str], list[str]] = first.detail if first and first.detail else ([], [])
         if item.group.answerable is not None:
             known = (_STATUS.get(outcome), outcome == "correct", confidence, parts)

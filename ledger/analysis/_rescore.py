@@ -12,7 +12,8 @@ from ledger.analysis._compare import Flip, flip_of
 from ledger.analysis._ranking import Ranking, rank
 from ledger.analysis._runs import Estimate, ScoredRun, from_measured
 from ledger.chain._bodies import Run, Scorer
-from ledger.scoring._calls import Call, Hook, Rules, attempt_of
+from ledger.scoring._attempts import attempt_of
+from ledger.scoring._calls import Call, Hook, Rules
 from ledger.scoring._rates import RATES, measure, profiles
 from ledger.scoring._verdicts import Derived
 

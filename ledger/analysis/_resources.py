@@ -9,7 +9,8 @@ import msgspec
 
 from ledger._problems import Report
 from ledger.analysis._runs import Estimate, ScoredRun, boards, from_measured
-from ledger.scoring._calls import Attempt
+from ledger.chain._bodies import Response
+from ledger.scoring._attempts import Usage
 from ledger.scoring._rates import RATES, measure, outcome_counts, profiles
 
 _Amount = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
@@ -63,7 +64,7 @@ class ResourceReport(Report, kw_only=True):
     resources: list[Resources] = []
 
 
-def _total(calls: list[Attempt], part: Callable[[Attempt], float | None]) -> Total:
+def _total(calls: list[Usage], part: Callable[[Usage], float | None]) -> Total:
     known = [value for call in calls if (value := part(call)) is not None]
     total = sum(known) if all(type(value) is int for value in known) else math.fsum(known)
     return Total(
@@ -71,7 +72,7 @@ def _total(calls: list[Attempt], part: Callable[[Attempt], float | None]) -> Tot
     )
 
 
-def cost_of(call: Attempt, price: Price | None) -> float | None:
+def cost_of(call: Usage | Response, price: Price | None) -> float | None:
     if (
         call.cost is not None
         or not price
@@ -88,7 +89,7 @@ def _tokens(one: Resources) -> float | None:
 
 
 def _measure_run(run: ScoredRun, price: Price | None) -> Resources:
-    calls = [*run.tally.attempts(), *run.tally.retried]
+    calls = [one.usage for one in (*run.tally.attempts(), *run.tally.retried)]
     whole = profiles(run.tally.items(), 0)[None]
     correct = outcome_counts(whole)["correct"]
     totals = [

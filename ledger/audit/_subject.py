@@ -14,7 +14,7 @@ from ledger.chain._genesis import read_identity
 from ledger.chain._keys import VerifierKey
 from ledger.chain._opened import Opened
 from ledger.reading._load import Loaded, Loader
-from ledger.scoring._calls import Attempt
+from ledger.scoring._attempts import Attempt
 
 
 @dataclass

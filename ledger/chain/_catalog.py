@@ -16,12 +16,13 @@ from ledger.chain._store import Position, Segment
 from ledger.chain._tip import Tip, cannot_write, save_cache
 
 _RUN_OR_CLOSE = re.compile(rb'","kind":"(?:run|close)","of":')
+_State = Literal["open", "finished", "abandoned"]
 
 
 class Listed(msgspec.Struct, array_like=True):
     fingerprint: str | None
     source: str | None
-    state: Literal["open", "finished", "abandoned"] = "open"
+    state: _State
     # The SHA-256 of the log of a run that was captured live.
     captured: str | None = None
 
@@ -37,6 +38,10 @@ def source_key(source: Source) -> str:
     return source.sha256 if source.part is None else f"{source.sha256}#{source.part!a}"
 
 
+def listing(run: Run, state: _State) -> Listed:
+    return Listed(run.fingerprint, source_key(run.source) if run.source else None, state)
+
+
 def list_runs(folder: Path, tip: Tip) -> dict[int, Listed]:
     """Every run up to `tip`, by its record number. Call it under the ledger's lock."""
     segments, _ = _store.list_segments(folder)
@@ -45,8 +50,12 @@ def list_runs(folder: Path, tip: Tip) -> dict[int, Listed]:
         return runs
     for data in _store.stretches_from(folder, start):
         _add_runs(folder, runs, data)
-    save_cache(folder, "runs", _Catalog(runs, tip.last_at, tip.last_id))
+    save_runs(folder, runs, tip)
     return runs
+
+
+def save_runs(folder: Path, runs: dict[int, Listed], tip: Tip) -> None:
+    save_cache(folder, "runs", _Catalog(runs, tip.last_at, tip.last_id))
 
 
 def _cached(folder: Path, segments: list[Segment]) -> tuple[dict[int, Listed], Position]:
@@ -73,7 +82,6 @@ def _add_runs(folder: Path, runs: dict[int, Listed], data: bytes) -> None:
         except (ValueError, RecursionError):
             raise cannot_write(folder, f"record {int(match['seq'])} is damaged") from None
         if isinstance(body, Run):
-            source = source_key(body.source) if body.source else None
-            runs[int(match["seq"])] = Listed(body.fingerprint, source)
+            runs[int(match["seq"])] = listing(body, "open")
         elif match["of"] != b"null" and (run := runs.get(int(match["of"]))):
             run.state, run.captured = body.status, body.log.sha256 if body.log else None

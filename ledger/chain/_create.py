@@ -12,6 +12,7 @@ from ledger._problems import LedgerError, excerpt
 from ledger.chain import _home, _private_keys, _store
 from ledger.chain._bodies import Predecessor
 from ledger.chain._checkpoint import Checkpoint
+from ledger.chain._drafts import draft
 from ledger.chain._durable import make_folder, replace_file
 from ledger.chain._genesis import name_predecessor, new_genesis, read_identity
 from ledger.chain._keys import ORIGIN, SigningKey, VerifierKey
@@ -19,7 +20,7 @@ from ledger.chain._merkle import Frontier
 from ledger.chain._private_keys import Passphrase
 from ledger.chain._record import FORMAT_VERSION, segment_name
 from ledger.chain._tip import Tip
-from ledger.chain._writer import Appender, draft
+from ledger.chain._writer import Appender
 
 _GIT_FILES = {
     ".gitattributes": b"# Signatures cover exact bytes: never convert line ends.\n* -text\n",

@@ -254,9 +254,13 @@ def _scan_stretch(
 ) -> tuple[Scan, range, Any]:
     checks = dataclasses.replace(checks, keep_entries=digester is not None)
     found = scan(stretch if isinstance(stretch, bytes) else _store.read_stretch(*stretch), checks)
-    entries, found.entries = [entry for entry in found.entries if entry.seq < sealed], []
-    read = range(entries[0].seq, entries[-1].seq + 1) if entries else range(0)
-    if not digester or len(read) != len(entries) or list(read) != [entry.seq for entry in entries]:
+    entries, found.entries = found.entries, []
+    numbers = [entry.seq for entry in entries]
+    if max(numbers, default=0) >= sealed:
+        entries = [entry for entry in entries if entry.seq < sealed]
+        numbers = [entry.seq for entry in entries]
+    read = range(numbers[0], numbers[0] + len(numbers)) if numbers else range(0)
+    if not digester or list(read) != numbers:
         return found, range(0), None
     return found, read, digester(entries)
 

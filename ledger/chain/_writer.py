@@ -1,41 +1,37 @@
 """Append records and commit them: sync the segments, then replace the checkpoint."""
 
-import os
 import warnings
 from binascii import b2a_base64
+from bisect import bisect_right
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
+from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
 from ledger._parallel import Workers
-from ledger._problems import LedgerError
-from ledger.chain import _home, _json, _store
-from ledger.chain._bodies import KIND_OF, Body, Recovery
+from ledger.chain import _home, _store
+from ledger.chain._bodies import Recovery
 from ledger.chain._checkpoint import Checkpoint
+from ledger.chain._drafts import Draft, draft
 from ledger.chain._durable import cut_file, replace_file, sync_file, sync_folder
 from ledger.chain._keys import SigningKey
-from ledger.chain._merkle import leaf_hash
+from ledger.chain._merkle import leaf_hashes
 from ledger.chain._record import (
     HEADER_TEMPLATE,
-    MAX_BODY_BYTES,
-    MAX_LINE_BYTES,
     MAX_SEGMENT_BYTES,
     SIGNATURE_DOMAIN,
-    body_digest,
     record_id,
     segment_name,
 )
 from ledger.chain._recovery import recover_tail
 from ledger.chain._store import Position
 from ledger.chain._tip import Tip, cannot_write, find_tip, save_tip
-
-# Kind, salt, digest and body: all of a record that does not depend on its place in the chain.
-Draft = tuple[bytes, bytes, bytes, bytes]
 
 _BATCH_RECORDS = 2000
 _BATCH_BYTES = 2**21
@@ -47,19 +43,11 @@ def record_time(moment: datetime | None = None) -> str:
     return utc.isoformat(timespec="milliseconds")[:23] + "Z"
 
 
-def draft(body: Body) -> Draft:
-    return raw_draft(KIND_OF[type(body)], _json.encode(body))
-
-
-def raw_draft(kind: bytes, body: bytes) -> Draft:
-    if len(body) > MAX_BODY_BYTES:
-        message = (
-            f"its {kind.decode()} record would be {len(body) / 2**20:.0f} MiB, "
-            f"and the limit is {MAX_LINE_BYTES >> 20} MiB"
-        )
-        raise LedgerError("record-too-large", message)
-    salt = os.urandom(16).hex().encode()
-    return kind, salt, body_digest(salt, body), body
+class _Batch(NamedTuple):
+    headers: list[bytes]
+    ids: list[bytes]
+    # What follows each leaf.
+    rests: list[bytes]
 
 
 def _sign_all(key: SigningKey, ids: list[bytes]) -> list[bytes]:
@@ -79,60 +67,77 @@ class Appender:
         self._pool = pool
         self._sealed_end = tip.end
         self._last_id = tip.last_id
-        self._time = b""
-        self._batch: list[tuple[bytes, Draft]] = []
-        self._ids: list[bytes] = []
+        self._batch = _Batch([], [], [])
         self._batch_bytes = 0
-        self._signing: deque[tuple[list[tuple[bytes, Draft]], Future[list[bytes]]]] = deque()
+        self._signing: deque[tuple[_Batch, Future[list[bytes]]]] = deque()
         self._touched: list[int] = []
 
     def append(self, record: Draft, of: int | None = None) -> int:
         """Add a record that derives from record `of`, and return its number."""
-        if not self._batch:
-            self._time = record_time().encode()
-        kind, _, digest, body = record
-        parent = b"null" if of is None else b"%d" % of
-        fields = (self.size, self._last_id, self._time, self._signer, kind, parent, digest)
-        header = HEADER_TEMPLATE % fields
-        self._last_id = record_id(header)
-        self._ids.append(self._last_id)
-        self._batch.append((header, record))
-        self._batch_bytes += len(body)
-        self.size += 1
-        if len(self._batch) >= _BATCH_RECORDS or self._batch_bytes >= _BATCH_BYTES:
-            self._flush(keep=self._pool.window)
+        self._extend([record], [of])
         return self.size - 1
 
+    def _extend(self, records: Sequence[Draft], parents: Sequence[int | None]) -> None:
+        headers, ids, rests = self._batch
+        time, signer = record_time().encode(), self._signer
+        for (kind, digest, rest), of in zip(records, parents, strict=True):
+            parent = b"null" if of is None else b"%d" % of
+            header = HEADER_TEMPLATE % (
+                self.size,
+                self._last_id,
+                time,
+                signer,
+                kind,
+                parent,
+                digest,
+            )
+            self._last_id = record_id(header)
+            headers.append(header)
+            ids.append(self._last_id)
+            rests.append(rest)
+            self._batch_bytes += len(rest)
+            self.size += 1
+        if len(ids) >= _BATCH_RECORDS or self._batch_bytes >= _BATCH_BYTES:
+            self._flush(keep=self._pool.window)
+
+    def extend_run(self, run: int, records: Sequence[Draft], distances: Sequence[int]) -> None:
+        """Each derives from the record so far before it, or with 0, from `run`."""
+        placed = enumerate(distances, self.size)
+        self._extend(records, [seq - distance if distance else run for seq, distance in placed])
+
     def _flush(self, keep: int) -> None:
-        if self._batch:
-            self._signing.append((self._batch, self._pool.submit(_sign_all, self._key, self._ids)))
-            self._batch, self._ids, self._batch_bytes = [], [], 0
+        if ids := self._batch.ids:
+            self._signing.append((self._batch, self._pool.submit(_sign_all, self._key, ids)))
+            self._batch, self._batch_bytes = _Batch([], [], []), 0
         while len(self._signing) > keep:
             batch, signatures = self._signing.popleft()
             self._write(batch, signatures.result())
 
-    def _write(self, batch: list[tuple[bytes, Draft]], signatures: list[bytes]) -> None:
-        segment, offset = self.tip.end
-        lines: dict[int, list[bytes]] = {}
-        leaves: list[bytes] = []
-        line = header = b""
-        for (header, (_, salt, _, body)), signature in zip(batch, signatures, strict=True):
-            leaf = b'%s,"sig":"%s"' % (header, signature)
-            line = b'%s,"salt":"%s","body":%s}\n' % (leaf, salt, body)
-            if offset + len(line) > MAX_SEGMENT_BYTES:
-                segment, offset = self.tip.tree.size + len(leaves), 0
-            offset += len(line)
-            lines.setdefault(segment, []).append(line)
-            leaves.append(leaf_hash(leaf))
-        for first, new_lines in lines.items():
-            if first not in self._touched:
-                # Else a power cut could keep a new segment and lose the end of the one before.
-                self._sync_last()
-                self._touched.append(first)
-            with (self.folder / segment_name(first)).open("ab") as file:
-                file.write(b"".join(new_lines))
-        last_at = Position(segment, offset - len(line))
-        self.tip.advance(leaves, record_id(header), last_at, len(line))
+    def _write(self, batch: _Batch, signatures: list[bytes]) -> None:
+        signed = zip(batch.headers, signatures, strict=True)
+        leaves = [b"".join((header, b',"sig":"', signature, b'"')) for header, signature in signed]
+        lines = list(map(bytes.__add__, leaves, batch.rests))
+        (segment, offset), done = self.tip.end, 0
+        while True:
+            ends = list(accumulate(map(len, lines[done:]), initial=offset))
+            # A segment takes at least one line.
+            fitting = max(bisect_right(ends, MAX_SEGMENT_BYTES) - 1, not offset)
+            if fitting:
+                self._add_to(segment, b"".join(lines[done : done + fitting]))
+            done += fitting
+            if done == len(lines):
+                break
+            segment, offset = self.tip.tree.size + done, 0
+        last_at = Position(segment, ends[-2])
+        self.tip.advance(leaf_hashes(leaves), batch.ids[-1], last_at, len(lines[-1]))
+
+    def _add_to(self, segment: int, lines: bytes) -> None:
+        if segment not in self._touched:
+            # Else a power cut could keep a new segment and lose the end of the one before.
+            self._sync_last()
+            self._touched.append(segment)
+        with (self.folder / segment_name(segment)).open("ab") as file:
+            file.write(lines)
 
     def _sync_last(self) -> None:
         for first in self._touched[-1:]:

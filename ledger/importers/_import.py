@@ -4,7 +4,6 @@ import hashlib
 import pickle
 import tempfile
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -14,9 +13,10 @@ from ledger._parallel import Progress, no_progress, workers
 from ledger._problems import LedgerError, Problem
 from ledger.chain import _json
 from ledger.chain._bodies import Close
-from ledger.chain._catalog import Listed, list_runs, source_key
+from ledger.chain._catalog import Listed, list_runs, listing, save_runs, source_key
+from ledger.chain._drafts import Draft, draft
 from ledger.chain._store import PathLike
-from ledger.chain._writer import Appender, Draft, draft, transaction
+from ledger.chain._writer import Appender, transaction
 from ledger.importers._detect import Inputs
 from ledger.importers._options import ImportOptions
 from ledger.importers._stage import CallDrafts, StagedRun, stage
@@ -58,7 +58,7 @@ def import_logs(
         ]
         spooled = spool.tell()
         with transaction(ledger.path, key, pool) as appender:
-            known = _Known(list_runs(ledger.path, appender.tip))
+            known = _Known(listed := list_runs(ledger.path, appender.tip))
             imported = []
             for path, run, ends in staged:
                 seq = known.finished.get(run.body.fingerprint)
@@ -69,8 +69,10 @@ def import_logs(
                     findings = [*findings, *known.twins(run, path)]
                     for interrupted in known.interrupted.pop(run.body.fingerprint, []):
                         appender.append(draft(_INTERRUPTED), interrupted)
+                        listed[interrupted].state = "abandoned"
                     seq = append_run(appender, run, ends, spool, spooled, progress)
                     known.finished[run.body.fingerprint] = seq
+                    listed[seq] = listing(run.body, "finished")
                 imported.append(
                     ImportedRun(
                         file=str(path),
@@ -83,9 +85,8 @@ def import_logs(
                     )
                 )
             appender.commit()
-            # Catch up now, while the new records are in memory, so the next import need not.
-            with suppress(OSError):
-                list_runs(ledger.path, appender.tip)
+            if any(one.new for one in imported):
+                save_runs(ledger.path, listed, appender.tip)
     imported[-1].findings += inputs.skipped
     return imported
 
@@ -140,11 +141,8 @@ def append_run(
     for offset, length in run.spooled:
         spool.seek(offset)
         # The spool is this process's own unnamed temporary file.
-        calls: list[CallDrafts] = pickle.loads(spool.read(length))
-        for call in calls:
-            first = appender.size
-            for record, parent in call:
-                appender.append(record, seq if parent < 0 else first + parent)
+        calls: CallDrafts = pickle.loads(spool.read(length))
+        appender.extend_run(seq, *calls)
         progress("Signing", offset + length, spooled)
     appender.append(ends[1], seq)
     return seq

@@ -16,7 +16,8 @@ from blake3 import blake3
 from ledger._problems import count, excerpt
 from ledger.chain import _json, _store
 from ledger.chain._bodies import Close, Companion, Notice, Source
-from ledger.chain._writer import Appender, draft, transaction
+from ledger.chain._drafts import draft
+from ledger.chain._writer import Appender, transaction
 from ledger.importers import _inspect
 from ledger.importers._format import look_at
 from ledger.importers._import import import_logs
@@ -26,7 +27,7 @@ from ledger.importers._source import OpenFiles
 from ledger.recording._ledger import Ledger
 from ledger.recording._open_run import OpenRun
 from ledger.recording._rules import Planner
-from ledger.scoring._calls import bodies_of, question_of
+from ledger.scoring._attempts import question_of
 from ledger.scoring._scores import closing_record
 
 # Tasks start side by side, and only one of them may start the ledger.
@@ -85,7 +86,7 @@ class Capture:
             return self._signed[name] == digest
         if not run.tally.expects(*name):
             return False
-        run.append(appender, bodies_of(call, derived))
+        run.append(appender, call, derived)
         self._signed[name] = digest
         return True
 

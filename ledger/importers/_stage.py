@@ -18,7 +18,7 @@ from ledger._parallel import Progress, Workers
 from ledger._problems import Problem, Severity, count, excerpt
 from ledger.analysis._runs import ScoredRun
 from ledger.chain._bodies import MAX_REPEATS, Close, Notice, Run
-from ledger.chain._writer import Draft, draft
+from ledger.chain._drafts import Draft, draft, drafts
 from ledger.importers._detect import Inputs
 from ledger.importers._log import (
     SAMPLE_ERRORS,
@@ -32,15 +32,16 @@ from ledger.importers._log import (
 from ledger.importers._options import ImportOptions
 from ledger.importers._source import OpenFiles
 from ledger.recording._rules import Planner
-from ledger.scoring._calls import Attempt, Rules, attempt_of, bodies_of, faults_of
+from ledger.scoring._attempts import Attempt, attempt_of
+from ledger.scoring._calls import Rules, bodies_of, fault_of
 from ledger.scoring._scores import closing_record, score_run
 from ledger.scoring._tally import Findings, Tally
 
 _BATCH_SAMPLES = 500
 _BATCH_BYTES = 2**21
 
-# The drafts of one call, each with the index of the one it derives from (-1: the run).
-CallDrafts = list[tuple[Draft, int]]
+# The drafts of some calls, and how far before each is the one it derives from (0: the run).
+CallDrafts = tuple[list[Draft], list[int]]
 
 
 @dataclass
@@ -50,7 +51,7 @@ class StagedRun:
     plans: list[Draft]
     close: Close
     scored: ScoredRun
-    # Offset and length in the spool of each pickled list of CallDrafts.
+    # Offset and length in the spool of each pickled CallDrafts.
     spooled: list[tuple[int, int]]
 
     def problems(self) -> list[Problem]:
@@ -155,14 +156,16 @@ def _convert_batch(
 ) -> dict[str, _Part]:
     rules = Rules(run)
     parts: dict[str, _Part] = {}
-    drafts: dict[str, list[CallDrafts]] = {}
+    drafted: dict[str, CallDrafts] = {}
     for raw in batch:
         try:
             sample = convert(raw)
             derived = rules.derive(sample.call)
             if keep_drafts:
-                call_drafts = [(draft(body), of) for body, of in bodies_of(sample.call, derived)]
-                drafts.setdefault(sample.model, []).append(call_drafts)
+                records, distances = drafted.setdefault(sample.model, ([], []))
+                bodies, own = bodies_of(sample.call, derived)
+                records += drafts(bodies)
+                distances += own
         except SAMPLE_ERRORS as error:
             raise raw.refusal(error) from None
         if (part := parts.get(sample.model)) is None:
@@ -170,9 +173,12 @@ def _convert_batch(
         attempt = attempt_of(sample.call, derived, (0, raw.line, 0, 0))
         part.attempts.append((attempt, raw.name or "", sample.numeric_id))
         part.found |= sample.found
-        part.problems += faults_of(sample.call.prompt, derived, line=raw.line or None)
-        part.notices += [(notice, raw.place) for notice in sample.notices]
-    for model, calls in drafts.items():
+        for one in derived:
+            if one.fault:
+                part.problems.append(fault_of(sample.call.prompt, one, line=raw.line or None))
+        for notice in sample.notices:
+            part.notices.append((notice, raw.place))
+    for model, calls in drafted.items():
         parts[model].drafts = pickle.dumps(calls)
     return parts
 

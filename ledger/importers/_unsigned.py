@@ -6,13 +6,14 @@ from collections.abc import Sequence
 
 from ledger._parallel import Progress, workers
 from ledger._problems import Problem
+from ledger.chain._drafts import draft
 from ledger.chain._genesis import new_genesis
 from ledger.chain._keys import SigningKey
 from ledger.chain._merkle import Frontier
 from ledger.chain._opened import Opened
 from ledger.chain._store import PathLike
 from ledger.chain._tip import Tip
-from ledger.chain._writer import Appender, draft
+from ledger.chain._writer import Appender
 from ledger.importers._detect import Inputs
 from ledger.importers._import import append_run, ends_of
 from ledger.importers._options import ImportOptions

@@ -11,7 +11,8 @@ from ledger.chain._record import Entry
 from ledger.chain._verify import Digester, verify_and_read
 from ledger.reading._load import Loaded, Loader
 from ledger.scoring._assemble import decode
-from ledger.scoring._calls import Attempt, Call, Evidence
+from ledger.scoring._attempts import Attempt
+from ledger.scoring._calls import Call, Evidence
 
 Take = Callable[[ScoredRun, Attempt, Call], None]
 _WITH_TEXT = (b"response", b"judge-prompt", b"judge-response", b"grade")

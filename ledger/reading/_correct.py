@@ -9,7 +9,8 @@ import msgspec
 from ledger._problems import LedgerError
 from ledger.analysis._runs import ScoredRun
 from ledger.chain._bodies import Correction, Run, Scorer, ShapeRules
-from ledger.chain._writer import draft, transaction
+from ledger.chain._drafts import draft
+from ledger.chain._writer import transaction
 from ledger.reading._load import Loaded
 from ledger.recording._ledger import Ledger
 from ledger.recording._redact import Redactor, secrets_in_environment

@@ -16,7 +16,8 @@ from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._record import segment_name
 from ledger.chain._verify import Digester
 from ledger.scoring._assemble import Assembler, Entry, assemble_stretch, decode, second_response
-from ledger.scoring._calls import Attempt, Hook, Rules, name_attempt
+from ledger.scoring._attempts import Attempt
+from ledger.scoring._calls import Hook, Rules, name_attempt
 from ledger.scoring._scores import score_run
 from ledger.scoring._tally import Findings, Tally
 

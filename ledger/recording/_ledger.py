@@ -12,12 +12,13 @@ from ledger.chain._browse import Record, read_records
 from ledger.chain._bundle_files import read_manifest
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._create import create, own_key
+from ledger.chain._drafts import draft
 from ledger.chain._keys import SigningKey, VerifierKey
 from ledger.chain._manifest import Ranges
 from ledger.chain._opened import opened
 from ledger.chain._private_keys import Passphrase
 from ledger.chain._store import PathLike
-from ledger.chain._writer import draft, transaction
+from ledger.chain._writer import transaction
 from ledger.recording._redact import Redactor, secrets_in_environment
 from ledger.recording._rules import own_scorer
 from ledger.recording._run import Item, Run, abandonment, require_open

@@ -13,15 +13,17 @@ import msgspec
 
 from ledger._problems import LedgerError, Problem
 from ledger.chain import _store
-from ledger.chain._bodies import Batch, Body, Close, Plan, Response, Run
+from ledger.chain._bodies import Batch, Close, Plan, Response, Run
 from ledger.chain._browse import read_records
+from ledger.chain._drafts import draft, drafts
 from ledger.chain._keys import SigningKey
 from ledger.chain._scan import Checks, Damage, scan
 from ledger.chain._store import Position
 from ledger.chain._tip import cannot_write
-from ledger.chain._writer import Appender, draft, transaction
+from ledger.chain._writer import Appender, transaction
 from ledger.scoring._assemble import Assembler, Entry, Pending, decode
-from ledger.scoring._calls import Attempt, Call, Rules, verdict_of
+from ledger.scoring._attempts import Attempt
+from ledger.scoring._calls import Call, Rules, bodies_of, verdict_of
 from ledger.scoring._tally import Findings, Tally
 from ledger.scoring._verdicts import Derived
 
@@ -78,11 +80,9 @@ class OpenRun:
             self.give_verdicts(appender)
             yield appender
 
-    def append(self, appender: Appender, bodies: list[tuple[Body, int]]) -> None:
-        """Append a call's records, as `bodies_of` gives them."""
-        first = appender.size
-        for record, parent in [(draft(body), parent) for body, parent in bodies]:
-            appender.append(record, self.seq if parent < 0 else first + parent)
+    def append(self, appender: Appender, call: Call, derived: list[Derived]) -> None:
+        bodies, distances = bodies_of(call, derived)
+        appender.extend_run(self.seq, drafts(bodies), distances)
 
     def _catch_up(self, appender: Appender) -> None:
         if self._read_to == appender.tip.end:

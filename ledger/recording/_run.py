@@ -13,13 +13,14 @@ from ledger._problems import LedgerError, excerpt
 from ledger.chain import _bodies
 from ledger.chain._bodies import MAX_REPEATS, Close, Outcome, Prompt, Response, Scorer
 from ledger.chain._catalog import list_runs
+from ledger.chain._drafts import draft
 from ledger.chain._json import storable
 from ledger.chain._keys import SigningKey
-from ledger.chain._writer import Appender, draft, transaction
+from ledger.chain._writer import Appender, transaction
 from ledger.recording._open_run import OpenRun
 from ledger.recording._redact import Redactor, secrets_in_environment
 from ledger.recording._rules import Planner
-from ledger.scoring._calls import Call, bodies_of, name_attempt
+from ledger.scoring._calls import Call, name_attempt
 from ledger.scoring._scores import closing_record
 from ledger.scoring._text import is_answerable
 
@@ -132,7 +133,7 @@ class Run:
                 message = f"{name} already has a response, and the first one always counts."
                 raise LedgerError("second-response", message)
             try:
-                self._run.append(appender, bodies_of(call, derived))
+                self._run.append(appender, call, derived)
             except LedgerError as refusal:
                 raise LedgerError(refusal.code, f"{name} cannot be recorded: {refusal}.") from None
         return derived[0].result.outcome

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from ledger._problems import LedgerError, Problem, excerpt
 from ledger.chain._bodies import Batch, Prompt, Response
 from ledger.chain._catalog import list_runs
+from ledger.chain._drafts import draft
 from ledger.chain._json import encode
 from ledger.chain._store import PathLike
-from ledger.chain._writer import draft, transaction
+from ledger.chain._writer import transaction
 from ledger.recording._ledger import Ledger
 from ledger.recording._open_run import OpenRun
 from ledger.recording._redact import REDACTED, Redactor, secrets_in_environment

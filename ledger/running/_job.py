@@ -16,8 +16,9 @@ from ledger._problems import LedgerError, excerpt
 from ledger.chain import _json
 from ledger.chain._bodies import MAX_REPEATS, Close, EndpointRef, Prompt, Run, SuiteRef
 from ledger.chain._catalog import list_runs
+from ledger.chain._drafts import draft
 from ledger.chain._store import PathLike
-from ledger.chain._writer import Appender, draft, transaction
+from ledger.chain._writer import Appender, transaction
 from ledger.importers.suites._suite import load_suite
 from ledger.recording._ledger import Ledger
 from ledger.recording._open_run import OpenRun

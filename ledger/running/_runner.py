@@ -11,10 +11,11 @@ from dataclasses import dataclass
 
 from ledger._parallel import Progress
 from ledger._problems import LedgerError, Problem, excerpt
-from ledger.analysis._resources import Price
+from ledger.analysis._resources import Price, cost_of
 from ledger.chain._bodies import JudgePrompt, JudgeResponse, Response
+from ledger.chain._drafts import draft
 from ledger.chain._json import encode
-from ledger.chain._writer import Appender, draft
+from ledger.chain._writer import Appender
 from ledger.importers.suites._suite import fill
 from ledger.recording._open_run import OpenRun
 from ledger.recording._redact import Redactor
@@ -226,14 +227,7 @@ class Runner:
         )
         shared = {name: getattr(response, name) for name in JudgeResponse.__struct_fields__}
         appender.append(draft(JudgeResponse(**shared) if judge else response), call.record)
-        cost, price = response.cost, self._prices[judge]
-        if (
-            cost is None
-            and price
-            and response.input_tokens is not None
-            and response.output_tokens is not None
-        ):
-            cost = price.of(response.input_tokens, response.output_tokens)
+        cost = cost_of(response, self._prices[judge])
         self._spent += 0.0 if cost is None else cost - call.reserved
         if response.error is None:
             self._done += not judge

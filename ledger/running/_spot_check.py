@@ -23,7 +23,8 @@ from ledger.reading._load import Loader
 from ledger.reading._results import RunNames
 from ledger.running._endpoint import Model, Request
 from ledger.running._job import ask_once, connect
-from ledger.scoring._calls import Attempt, Call, Rules
+from ledger.scoring._attempts import Attempt
+from ledger.scoring._calls import Call, Rules
 
 # The ledger is the publisher's, so only settings that shape a reply are taken from it.
 _SETTINGS = ("temperature", "top_p", "top_k", "seed", "max_tokens", "max_completion_tokens", "stop")

@@ -9,7 +9,7 @@ from ledger._problems import LedgerError, Problem, count, excerpt
 from ledger.analysis._overview import Overview, ScoreReport
 from ledger.analysis._runs import ScoredRun
 from ledger.chain._bodies import Batch
-from ledger.chain._writer import draft
+from ledger.chain._drafts import draft
 from ledger.recording._open_run import OpenRun
 from ledger.scoring._assemble import Pending
 from ledger.scoring._scores import closing_record, score_run

@@ -13,18 +13,8 @@ import msgspec
 from ledger._problems import Problem, excerpt
 from ledger.chain import _json
 from ledger.chain._bodies import DECODERS, Parse, Prompt, Response, Run, Verdict
-from ledger.scoring._calls import (
-    Attempt,
-    Call,
-    Evidence,
-    Hook,
-    Rules,
-    attempt_of,
-    faults_of,
-    name_attempt,
-    verdict_of,
-    withheld_attempt,
-)
+from ledger.scoring._attempts import Attempt, Place, attempt_of, withheld_attempt
+from ledger.scoring._calls import Call, Evidence, Hook, Rules, fault_of, name_attempt, verdict_of
 from ledger.scoring._text import is_answerable
 from ledger.scoring._verdicts import Derived, Result
 
@@ -40,6 +30,10 @@ _PARENT_KIND = {
     b"parse": b"response",
     b"verdict": b"parse",
 }
+
+_PROMPT, _RESPONSE, _PARSE, _VERDICT = (
+    DECODERS[kind].decode for kind in (b"prompt", b"response", b"parse", b"verdict")
+)
 
 
 class Pending(msgspec.Struct):
@@ -162,10 +156,31 @@ class Assembler:
 
     def finish(self, pending: Pending) -> None:
         """Stop waiting for more of a call. If it has a response, derive and emit its attempt."""
-        first, last = pending.entries[0][0], pending.entries[-1][0]
-        del self.pending[first]
+        del self.pending[pending.entries[0][0]]
         for entry in pending.entries:
             del self._parents[entry[0]]
+        self._conclude(pending)
+
+    def feed_whole(self, entries: list[Entry]) -> bool:
+        """Take the usual call in one step, if that is what these four adjacent records are."""
+        (first, _, run, asked), response, parse, verdict = entries
+        shape = (response[1], response[2], parse[1], parse[2], verdict[1], verdict[2])
+        usual = (b"response", first, b"parse", first + 1, b"verdict", first + 2)
+        if run is None or run not in self.rules or shape != usual:
+            return False
+        try:
+            prompt, responded = _PROMPT(asked), _RESPONSE(response[3])
+            parsed, judged = _PARSE(parse[3]), _VERDICT(verdict[3])
+        except (ValueError, msgspec.MsgspecError):
+            return False
+        if not self.rules[run].names == [parsed.scorer] == [judged.scorer]:
+            return False
+        stated = ({parsed.scorer: (first + 2, parsed)}, {judged.scorer: (first + 3, judged)})
+        self._conclude(Pending(run, prompt, entries, responded, first + 1, {}, *stated))
+        return True
+
+    def _conclude(self, pending: Pending) -> None:
+        first, last = pending.entries[0][0], pending.entries[-1][0]
         if pending.response is None:
             return None
         if pending.withheld:
@@ -175,15 +190,15 @@ class Assembler:
         for one in derived:
             for problem in _compare(pending, one):
                 self._emit(last, problem)
-        run = str(pending.run)
-        for problem in faults_of(call.prompt, derived, record=pending.response_seq, run=run):
-            self._emit(last, problem)
+            if one.fault:
+                place = {"record": pending.response_seq, "run": str(pending.run)}
+                self._emit(last, fault_of(call.prompt, one, **place))
         attempt = attempt_of(call, derived, (pending.run, first, pending.response_seq, last))
         if self._hook:
             attempt.detail = self._hook(pending.run, self.rules[pending.run].run, call, derived)
         return self._emit(last, attempt)
 
-    def _finish_withheld(self, pending: Pending, place: tuple[int, int, int, int]) -> None:
+    def _finish_withheld(self, pending: Pending, place: Place) -> None:
         rules = self.rules[pending.run]
         verdicts = [pending.verdicts[name][1] for name in rules.names if name in pending.verdicts]
         if len(verdicts) < max(len(rules.names), 1):
@@ -246,10 +261,16 @@ def assemble_stretch(
     """Finish the calls that lie wholly in `entries`; the rest come back as they were, in order."""
     events: list[tuple[int, Entry | Attempt | Problem]] = []
     assembler = Assembler(runs, lambda seq, event: events.append((seq, event)), hook)
-    for entry in entries:
+    at = 0
+    while at < len(entries):
+        entry, four = entries[at], entries[at : at + 4]
+        if entry[1] == b"prompt" and len(four) == 4 and assembler.feed_whole(four):
+            at += 4
+            continue
         if entry[1] == b"run" and entry[2] is None and isinstance(run := decode(entry), Run):
             assembler.rules[entry[0]] = Rules(run)
         assembler.feed(entry)
+        at += 1
     events += [(entry[0], entry) for call in assembler.pending.values() for entry in call.entries]
     events.sort(key=itemgetter(0))
     return [event for _, event in events]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ledger._problems import count, excerpt
 from ledger.chain._bodies import Notice
-from ledger.scoring._calls import Attempt
+from ledger.scoring._attempts import Attempt
 from ledger.scoring._tally import Tally
 
 _NOTES = {

@@ -1,11 +1,11 @@
 """Outcome counts and the three rates, for a run and for each slice of it."""
 
 import math
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ledger.chain._bodies import GROUP_TAG, OUTCOMES, Outcome
+from ledger.chain._bodies import GROUP_TAG, OUTCOMES, Group, Outcome
 from ledger.scoring._tally import PlannedItem
 
 UNTAGGED = "(none)"
@@ -57,12 +57,20 @@ def pattern_of(item: PlannedItem, scorer: int) -> Pattern:
 
 def profiles(items: Iterable[PlannedItem], scorer: int) -> dict[str | None, Profile]:
     """The whole run under None, then each slice under `tag=value`, shapes first."""
-    by_tags: dict[tuple[tuple[str, str], ...], Profile] = {}
+    groups: dict[int, Group] = {}
+    alike: dict[tuple[Any, ...], int] = {}
     for item in items:
-        tags = tuple(item.group.tags.items())
-        if tags not in by_tags:
-            by_tags[tags] = Counter()
-        by_tags[tags][pattern_of(item, scorer)] += 1
+        key: tuple[Any, ...] = (id(item.group),)
+        if len(item.attempts) == 1:
+            key += (item.attempts[0].results[scorer].outcome,)
+        else:
+            key += pattern_of(item, scorer).outcomes
+        groups[key[0]], alike[key] = item.group, alike.get(key, 0) + 1
+    by_tags: dict[tuple[tuple[str, str], ...], Profile] = defaultdict(Counter)
+    for key, number in alike.items():
+        group, outcomes = groups[key[0]], key[1:]
+        pattern = Pattern(group.answerable, outcomes, len(group.repeats) - len(outcomes))
+        by_tags[tuple(group.tags.items())][pattern] += number
     whole: Profile = Counter()
     sliced: dict[str, dict[str, Profile]] = {}
     for tags, profile in by_tags.items():

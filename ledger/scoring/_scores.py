@@ -9,7 +9,7 @@ from typing import Any
 from ledger._problems import count, excerpt
 from ledger.chain._bodies import Claim, Close, Rule
 from ledger.chain._json import restored
-from ledger.scoring._calls import NOT_RECOMPUTABLE, WITHHELD
+from ledger.scoring._attempts import NOT_RECOMPUTABLE, WITHHELD
 from ledger.scoring._cautions import caution_about_run, caution_about_scorer
 from ledger.scoring._rates import (
     RATES,

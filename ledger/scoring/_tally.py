@@ -3,17 +3,21 @@
 import copy
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from ledger._problems import Problem, Severity, count, excerpt
 from ledger.chain._bodies import Group, Plan, Prompt, Run, Scorer
-from ledger.scoring._calls import NOT_RECOMPUTABLE, Attempt, name_attempt, question_of
+from ledger.scoring._attempts import NO_USAGE, NOT_RECOMPUTABLE, Attempt, question_of
+from ledger.scoring._calls import name_attempt
 from ledger.scoring._text import is_answerable
 from ledger.scoring._verdicts import Result
 
 _MAX_LISTED = 1000
+_WORTH_SHARING = 100
+_TEXT = (str, type(None))
+_UNPLANNED = (None, frozenset[int]())
 
 
 class Findings:
@@ -39,7 +43,7 @@ class Findings:
         ]
 
 
-class PlannedItem(NamedTuple):
+class PlannedItem(msgspec.Struct, gc=False):
     id: str
     group: Group
     # In order of repeat. Planned repeats that are not here are missing.
@@ -61,6 +65,8 @@ class Tally:
         self.served_by: Counter[str] = Counter()
         self._plan: dict[str, tuple[Group, frozenset[int]]] = {}
         self._attempts: dict[int, dict[str, Attempt]] = {}
+        # By group, the plan's own copy of each id, which its attempt can share if it comes in turn.
+        self._awaited: dict[int, list[str]] = {}
         self._shared: dict[Any, Any] = {}
         self._reported: set[str] = set()
 
@@ -96,6 +102,8 @@ class Tally:
                 if item in self._plan:
                     self.report("bad-plan", "error", f"Item {excerpt(item)} is planned twice.", seq)
                 self._plan[item] = entry
+            if self.seq is not None and len(items) > _WORTH_SHARING:
+                self._awaited[id(group)] = items[::-1]
             self.planned += len(items) * len(group.repeats)
         if self.planned > self.run.planned:
             message = f"The plan has grown past the {count(self.run.planned, 'attempt')} declared."
@@ -103,22 +111,15 @@ class Tally:
 
     def add_attempt(self, attempt: Attempt) -> None:
         self.calls += 1
-        if attempt.settings is not None and not attempt.failed:
-            self.other_settings = attempt.settings
-            self.calls_with_other_settings += 1
-        if attempt.input_tokens is not None:
-            self.input_tokens = (self.input_tokens or 0) + attempt.input_tokens
-        if attempt.output_tokens is not None:
-            self.output_tokens = (self.output_tokens or 0) + attempt.output_tokens
-        if attempt.served_by:
-            self.served_by[attempt.served_by] += 1
-        group = self._planned(
-            attempt.item, attempt.repeat, attempt.tags, attempt.answerable, attempt.response
-        )
+        if attempt.usage == NO_USAGE:
+            attempt.usage = NO_USAGE
+        else:
+            self._add_usage(attempt)
+        group = self._planned(attempt, attempt.answerable, attempt.response)
         if group is None:
             return
         attempts = self._attempts.setdefault(attempt.repeat, {})
-        attempt = self._compacted(attempt, group)
+        self._compact(attempt, group)
         known = attempts.setdefault(attempt.item, attempt)
         if known is attempt:
             return
@@ -134,12 +135,23 @@ class Tally:
             self.retried.append(earlier)
             self._check_retry(earlier, later.question, later.response)
 
+    def _add_usage(self, attempt: Attempt) -> None:
+        usage = attempt.usage
+        if usage.settings is not None and not attempt.failed:
+            self.other_settings = usage.settings
+            self.calls_with_other_settings += 1
+        if usage.input_tokens is not None:
+            self.input_tokens = (self.input_tokens or 0) + usage.input_tokens
+        if usage.output_tokens is not None:
+            self.output_tokens = (self.output_tokens or 0) + usage.output_tokens
+        if usage.served_by:
+            self.served_by[usage.served_by] += 1
+            usage.served_by = self._shared.setdefault(usage.served_by, usage.served_by)
+
     def add_unanswered(self, prompt: Prompt, seq: int) -> None:
         """A prompt that got no response. Add these after all attempts."""
         self.unanswered_calls += 1
-        planned = self._planned(
-            prompt.item, prompt.repeat, prompt.tags, is_answerable(prompt.expected), seq
-        )
+        planned = self._planned(prompt, is_answerable(prompt.expected), seq)
         if planned and (known := self._attempts.get(prompt.repeat, {}).get(prompt.item)):
             self._check_retry(known, question_of(prompt), seq)
 
@@ -150,12 +162,8 @@ class Tally:
             if attempt.withheld:
                 unknown = Result("ungraded", notes=(f"{NOT_RECOMPUTABLE}: a reply is withheld",))
                 return msgspec.structs.replace(attempt, results=(unknown,))
-            place = {
-                name: getattr(attempt, name)
-                for name in ("run", "first", "response", "last", "tags")
-            }
-            other: Attempt = msgspec.structs.replace(attempt.detail[index], **place)
-            return other
+            other: Attempt = attempt.detail[index]
+            return other.in_place_of(attempt)
 
         tally = copy.copy(self)
         tally._reported = set()
@@ -173,10 +181,9 @@ class Tally:
         known = self._attempts.get(repeat, {}).get(item)
         return known is not None and known.settled
 
-    def _planned(
-        self, item: str, repeat: int, tags: dict[str, str], answerable: bool, seq: int
-    ) -> Group | None:
-        group, repeats = self._plan.get(item, (None, frozenset()))
+    def _planned(self, call: Attempt | Prompt, answerable: bool, seq: int) -> Group | None:
+        item, repeat, tags = call.item, call.repeat, call.tags
+        group, repeats = self._plan.get(item, _UNPLANNED)
         if group and group.answerable is None and not group.tags and self.run.source:
             # A harness that is captured live names its items, and says no more until each is done.
             kind = ("group", id(group), answerable, *tags.items())
@@ -208,15 +215,15 @@ class Tally:
     def _refuse(self, item: str, repeat: int, code: str, cause: str, seq: int) -> None:
         self.report(code, "error", f"{name_attempt(item, repeat)} {cause}.", seq)
 
-    def _compacted(self, attempt: Attempt, group: Group) -> Attempt:
-        attempt.tags = group.tags
-        attempt.served_by = self._shared.setdefault(attempt.served_by, attempt.served_by)
-        if all(result.value is None or type(result.value) is str for result in attempt.results):
-            try:
-                attempt.results = self._shared.setdefault(attempt.results, attempt.results)
-            except TypeError:
-                return attempt
-        return attempt
+    def _compact(self, attempt: Attempt, group: Group) -> None:
+        attempt.tags, attempt.run = group.tags, self._shared.setdefault(attempt.run, attempt.run)
+        if (awaited := self._awaited.get(id(group))) and awaited[-1] == attempt.item:
+            attempt.item = awaited.pop()
+        for result in attempt.results:
+            # Equal numbers may differ in type, and other values have no hash.
+            if not isinstance(result.value, _TEXT) or not isinstance(result.unedited, _TEXT):
+                return
+        attempt.results = self._shared.setdefault(attempt.results, attempt.results)
 
     def items(self) -> Iterator[PlannedItem]:
         if len(self._attempts) == 1:

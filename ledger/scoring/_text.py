@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Any
 
 from ledger.chain._bodies import ESCALATE
@@ -43,6 +44,7 @@ def is_blank(normalised: str) -> bool:
     return all(map(_is_edge, normalised))
 
 
+@lru_cache(maxsize=256)
 def _is_edge(character: str) -> bool:
     return character in " `" or unicodedata.category(character)[0] == "P"
 
@@ -98,6 +100,9 @@ def is_escalate(normalised: Any) -> bool:
 def is_answerable(expected: Any) -> bool:
     if isinstance(expected, list) and len(expected) == 1:
         expected = expected[0]
-    return not (
-        isinstance(expected, str) and len(expected) < 64 and is_escalate(normalise(expected))
-    )
+    return not (isinstance(expected, str) and len(expected) < 64 and _spells_escalate(expected))
+
+
+@lru_cache(maxsize=256)
+def _spells_escalate(text: str) -> bool:
+    return is_escalate(normalise(text))

@@ -14,7 +14,8 @@ from ledger.analysis._runs import ScoredRun
 from ledger.importers._eee_results import AGGREGATION
 from ledger.reading._calls import each_call
 from ledger.reading._load import Loaded, Loader
-from ledger.scoring._calls import Attempt, Call, Rules
+from ledger.scoring._attempts import Attempt
+from ledger.scoring._calls import Call, Rules
 from ledger.scoring._rates import RATES
 from ledger.scoring._results import Score
 from ledger.scoring._verdicts import made_no_call

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from ledger.analysis._runs import ScoredRun
 from ledger.chain._json import restored
 from ledger.importers._eee_results import OF_GROUPS, OF_ROWS
-from ledger.scoring._calls import Attempt
+from ledger.scoring._attempts import Attempt
 from ledger.scoring._rates import RATES
 from ledger.scoring._results import Score
 from ledger.scoring._verdicts import by_harness

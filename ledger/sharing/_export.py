@@ -21,7 +21,8 @@ from ledger.importers._export import DETAILS, HEAD, Details, Head, as_cells, col
 from ledger.reading._calls import each_call
 from ledger.reading._load import Loaded, Loader
 from ledger.reading._results import RunNames, about_runs
-from ledger.scoring._calls import Attempt, Call, Rules
+from ledger.scoring._attempts import Attempt
+from ledger.scoring._calls import Call, Rules
 from ledger.sharing._files import require_free, staged
 
 FORMATS = ("csv", "jsonl", "eee")

@@ -18,7 +18,8 @@ from ledger.chain._durable import replace_file
 from ledger.chain._json import restored
 from ledger.reading._calls import each_call
 from ledger.reading._load import Loaded, Loader
-from ledger.scoring._calls import Attempt, Call
+from ledger.scoring._attempts import Attempt
+from ledger.scoring._calls import Call
 
 # Raise it whenever the tables change, so that older indexes are built anew.
 _VERSION = 1

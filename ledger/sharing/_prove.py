@@ -21,7 +21,7 @@ from ledger.chain._store import PathLike
 from ledger.reading._calls import call_of
 from ledger.reading._load import Loader
 from ledger.scoring._assemble import assemble_stretch, decode
-from ledger.scoring._calls import Attempt
+from ledger.scoring._attempts import Attempt
 from ledger.sharing._files import read_limited, require_free
 from ledger.sharing._sealed import OF_A_CALL, sealed_lines
 

@@ -18,7 +18,7 @@ from ledger.chain._bundle_files import read_manifest
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._proofs import tree_of
 from ledger.chain._record import segment_name
-from ledger.scoring._calls import Attempt
+from ledger.scoring._attempts import Attempt
 from ledger.sharing._sealed import OF_A_CALL, Line, sealed_lines
 
 # With these, and base64, a page stays under 20 MB.

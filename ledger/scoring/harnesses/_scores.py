@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ledger._problems import count
 from ledger.chain._bodies import Claim
-from ledger.scoring._calls import WITHHELD, Attempt
+from ledger.scoring._attempts import WITHHELD, Attempt
 from ledger.scoring._results import Score
 from ledger.scoring._rule_data import NotRecomputableError, read_arguments
 from ledger.scoring._tally import Tally
