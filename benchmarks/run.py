@@ -2,12 +2,16 @@
 
 import argparse
 import os
+import select
+import shutil
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +26,9 @@ PEERS = {
     "evalseal": "evalseal==2.2.0",
     "inspect": "inspect-ai==0.3.298",
 }
-LEDGER = Path(sys.executable).with_name("ledger")
+LEDGER = KEPT / "ledger/bin/ledger"
+ROUNDS = 3
+WORK = ("`import`", "`verify --fast`", "`recompute-scores`")
 READS = (["verify", "--fast"], ["recompute-scores"])
 
 
@@ -36,16 +42,15 @@ def measure(*command) -> Taken:
     start, peak = time.perf_counter(), 0
     with tempfile.TemporaryFile() as output:
         process = psutil.Popen(list(map(str, command)), stdout=output, stderr=output)
-        while True:
-            with suppress(psutil.TimeoutExpired):
-                status = process.wait(0.25)
-                break
+        ended = os.pidfd_open(process.pid)
+        while not select.select([ended], [], [], 0.2)[0]:
             with suppress(psutil.NoSuchProcess):
                 family = [process, *process.children(recursive=True)]
                 peak = max(peak, sum(one.memory_info().rss for one in family))
         taken = Taken(time.perf_counter() - start, peak / 1e6)
+        os.close(ended)
         output.seek(0)
-        if status:
+        if process.wait():
             sys.exit(f"{command} failed:\n{output.read().decode()[-2000:]}")
     print(
         *(Path(str(word)).name for word in command),
@@ -68,22 +73,47 @@ def median_seconds(*commands) -> list[float]:
     return [statistics.median(own) for own in times]
 
 
-def peer(name: str) -> list[Path]:
+def installed(name: str, requirement: str | Path) -> Path:
+    """Each in an environment of its own, as a user has it."""
     folder = KEPT / name
-    if not (folder / "ready").exists():
+    if not (folder / "ready").exists() or name == "ledger":
         subprocess.run([sys.executable, "-m", "venv", folder], check=True)
-        subprocess.run([folder / "bin/pip", "install", "--quiet", PEERS[name]], check=True)
+        subprocess.run([folder / "bin/pip", "install", "--quiet", requirement], check=True)
         (folder / "ready").touch()
-    return [folder / "bin/python", HERE / f"peers/drive_{name}.py"]
+    return folder
 
 
-def ours(name: str, samples: int, models: int = 1) -> list[Taken]:
+def peer(name: str) -> list[Path]:
+    return [installed(name, PEERS[name]) / "bin/python", HERE / f"peers/drive_{name}.py"]
+
+
+def ours(name: str) -> list[Taken]:
     """Import, fast verification and recomputing."""
-    write_samples(Path(f"{name}.jsonl"), samples, models)
+    shutil.rmtree(name, ignore_errors=True)
     subprocess.run([LEDGER, "init", "--ledger", name], check=True, capture_output=True)
     return [
         measure(LEDGER, *words, "--ledger", name) for words in (["import", f"{name}.jsonl"], *READS)
     ]
+
+
+def theirs(name: str, driver: list[Path]) -> list[Taken]:
+    shutil.rmtree(name, ignore_errors=True)
+    actions = (["make", name, "one.jsonl"], ["verify", name], ["recompute", name])
+    return [measure(*driver, *action) for action in actions]
+
+
+def in_turn(sides: dict[str, Callable[[], list[Taken]]]) -> dict[str, list[Taken]]:
+    """For each side's steps, the median time and the largest memory of several rounds."""
+    rounds = [{name: side() for name, side in sides.items()} for _ in range(ROUNDS)]
+    return {
+        name: [
+            Taken(
+                statistics.median(one.seconds for one in step), max(one.megabytes for one in step)
+            )
+            for step in zip(*(own[name] for own in rounds), strict=True)
+        ]
+        for name in sides
+    }
 
 
 def show(
@@ -107,21 +137,13 @@ def bare_signatures_a_second() -> float:
     return 20_000 / (time.perf_counter() - start)
 
 
-def beside_peers(samples: int) -> list[Taken]:
-    drivers = {name: peer(name) for name in ("verievals", "evalseal")}
-    own = ours("one", samples)
-    for work, taken, action, target in zip(
-        ("`import`", "`verify --fast`", "`recompute-scores`"),
-        own,
-        ("make", "verify", "recompute"),
-        (1.0, 0.5, 0.5),
-        strict=True,
+def beside_peers(taken: dict[str, list[Taken]]) -> None:
+    own = taken["one"]
+    for work, mine, first, second, target in zip(
+        WORK, own, taken["verievals"], taken["evalseal"], (1.0, 0.5, 0.5), strict=True
     ):
-        theirs = [
-            measure(*driver, action, name, *["one.jsonl"] * (action == "make")).seconds
-            for name, driver in drivers.items()
-        ]
-        show(f"{work}, against the faster peer", taken.seconds, min(theirs), target)
+        fastest = min(first.seconds, second.seconds)
+        show(f"{work}, against the faster peer", mine.seconds, fastest, target)
     full = measure(LEDGER, "verify", "--ledger", "one")
     records = int(Path("one/checkpoint").read_text().split("\n")[1])
     show(
@@ -137,7 +159,6 @@ def beside_peers(samples: int) -> list[Taken]:
     show(
         "Peak memory, against the limit", max(one.megabytes for one in (*own, full)), 250, 1.0, "MB"
     )
-    return own
 
 
 def beside_inspect() -> None:
@@ -145,19 +166,16 @@ def beside_inspect() -> None:
     if not list(logs.glob("*.eval")):
         write_samples(Path("inspect.jsonl"), 10_000)
         measure(*driver, "make", logs, "inspect.jsonl")
-    own, theirs = measure(LEDGER, "check", logs), measure(*driver, "recompute", logs)
-    show("`check` of 10,000 samples, against Inspect", own.seconds, theirs.seconds, 0.2)
+    own, other = measure(LEDGER, "check", logs), measure(*driver, "recompute", logs)
+    show("`check` of 10,000 samples, against Inspect", own.seconds, other.seconds, 0.2)
 
 
 def against_one_run(name: str, taken: list[Taken], one: list[Taken], target: float) -> None:
-    for work, own, base in zip(
-        ("`import`", "`verify --fast`", "`recompute-scores`"), taken, one, strict=True
-    ):
+    for work, own, base in zip(WORK, taken, one, strict=True):
         show(f"{work} of {name}", own.seconds, base.seconds, target)
 
 
-def at_ten_times(samples: int, one: list[Taken]) -> None:
-    taken = ours("large", 10 * samples)
+def at_ten_times(taken: list[Taken], one: list[Taken]) -> None:
     against_one_run("ten times the samples", taken, one, 11)
     show(
         "Peak memory of those, against the limit",
@@ -184,16 +202,19 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
         os.environ["LEDGER_HOME"] = f"{scratch}/home"
+        installed("ledger", HERE.parent)
+        sizes = {"one": (asked.samples, 1)}
+        sizes |= {} if "runs" in asked.without else {"many": (asked.samples, asked.samples // 100)}
+        sizes |= {} if "large" in asked.without else {"large": (10 * asked.samples, 1)}
+        for name, size in sizes.items():
+            write_samples(Path(f"{name}.jsonl"), *size)
+        sides = {name: partial(theirs, name, peer(name)) for name in ("verievals", "evalseal")}
+        results = in_turn(sides | {name: partial(ours, name) for name in sizes})
         print("| Work | Ours | Against | Ratio | Target | Met |\n|---|---|---|---|---|---|")
-        base = beside_peers(asked.samples)
+        beside_peers(results)
         if "inspect" not in asked.without:
             beside_inspect()
-        if "runs" not in asked.without:
-            against_one_run(
-                "runs of 100, against one run",
-                ours("many", asked.samples, asked.samples // 100),
-                base,
-                1.5,
-            )
-        if "large" not in asked.without:
-            at_ten_times(asked.samples, base)
+        if "many" in results:
+            against_one_run("runs of 100, against one run", results["many"], results["one"], 1.5)
+        if "large" in results:
+            at_ten_times(results["large"], results["one"])

@@ -2,25 +2,28 @@
 
 import os
 from binascii import hexlify
-from collections.abc import Sequence
 
 from ledger._problems import LedgerError
 from ledger.chain import _json
 from ledger.chain._bodies import KIND_OF, Body
-from ledger.chain._record import MAX_BODY_BYTES, MAX_LINE_BYTES, body_digest
+from ledger.chain._record import BODY_DOMAIN, MAX_BODY_BYTES, MAX_LINE_BYTES, hasher
 
 # Kind, digest, and the rest of the line after its leaf.
 Draft = tuple[bytes, bytes, bytes]
 
 
 def draft(body: Body) -> Draft:
-    return drafts([body])[0]
+    return Drafter(1)(body)
 
 
-def drafts(bodies: Sequence[Body]) -> list[Draft]:
-    salts = hexlify(os.urandom(16 * len(bodies)), " ", 16).split()
-    made = []
-    for body, salt in zip(bodies, salts, strict=True):
+class Drafter:
+    """For one thread of one process, since it draws salts ahead."""
+
+    def __init__(self, ahead: int = 256) -> None:
+        self._ahead, self._digest = ahead, hasher(BODY_DOMAIN)
+        self._salts: list[bytes] = []
+
+    def __call__(self, body: Body) -> Draft:
         kind, stored = KIND_OF[type(body)], _json.encode(body)
         if len(stored) > MAX_BODY_BYTES:
             message = (
@@ -28,6 +31,8 @@ def drafts(bodies: Sequence[Body]) -> list[Draft]:
                 f"and the limit is {MAX_LINE_BYTES >> 20} MiB"
             )
             raise LedgerError("record-too-large", message)
+        if not self._salts:
+            self._salts = hexlify(os.urandom(16 * self._ahead), " ", 16).split()
+        salt = self._salts.pop()
         rest = b"".join((b',"salt":"', salt, b'","body":', stored, b"}\n"))
-        made.append((kind, body_digest(salt, stored), rest))
-    return made
+        return kind, self._digest(salt + stored), rest

@@ -9,7 +9,7 @@ to the quote that closes `sig`. A withheld line ends with `}` straight after the
 
 import re
 from binascii import hexlify
-from collections.abc import Iterable
+from collections.abc import Callable
 from typing import NamedTuple
 
 from blake3 import blake3
@@ -23,25 +23,26 @@ BODY_DOMAIN = b"eval-ledger/1 body\n"
 HEADER_DOMAIN = b"eval-ledger/1 header\n"
 SIGNATURE_DOMAIN = b"eval-ledger/1 record\n"
 
-_NUMBER = rb"0|[1-9][0-9]{0,11}"
+_NUMBER = rb"[1-9][0-9]{0,11}+|0"
 
 
 def leaf_pattern(hex_digit: bytes, base64_digit: bytes) -> bytes:
     return (
         rb'(?P<leaf>(?P<header>\{"seq":(?P<seq>' + _NUMBER + rb")"
-        rb',"prev":"(?P<prev>' + hex_digit + rb'{64})"'
+        rb',"prev":"(?P<prev>' + hex_digit + rb'{64}+)"'
         rb',"time":"(?P<time>\d\d\d\d-\d\d-\d\dT\d\d:\d\d:\d\d\.\d\d\dZ)"'
-        rb',"signer":"(?P<signer>' + hex_digit + rb'{8})"'
-        rb',"kind":"(?P<kind>[a-z][a-z0-9-]{0,31})"'
-        rb',"of":(?P<of>null|' + _NUMBER + rb")"
-        rb',"digest":"(?P<digest>' + hex_digit + rb'{64})")'
+        rb',"signer":"(?P<signer>' + hex_digit + rb'{8}+)"'
+        rb',"kind":"(?P<kind>[a-z][a-z0-9-]{0,31}+)"'
+        rb',"of":(?P<of>' + _NUMBER + rb"|null)"
+        rb',"digest":"(?P<digest>' + hex_digit + rb'{64}+)")'
         # The last digit's spare bits must be zero, so that a signature has one spelling.
-        rb',"sig":"(?P<sig>' + base64_digit + rb'{85}[AQgw]==)")'
+        rb',"sig":"(?P<sig>' + base64_digit + rb'{85}+[AQgw]==)")'
     )
 
 
 LINE = re.compile(
-    leaf_pattern(b"[0-9a-f]", b"[A-Za-z0-9+/]") + rb'(?:,"salt":"(?P<salt>[0-9a-f]{32})","body":|\}\Z)'
+    leaf_pattern(b"[0-9a-f]", b"[A-Za-z0-9+/]")
+    + rb'(?:,"salt":"(?P<salt>[0-9a-f]{32})","body":|\}\Z)'
 )
 HEADER_TEMPLATE = (
     b'{"seq":%d,"prev":"%s","time":"%s","signer":"%s","kind":"%s","of":%s,"digest":"%s"'
@@ -59,23 +60,24 @@ class Entry(NamedTuple):
     body: bytes
 
 
+def hasher(domain: bytes) -> Callable[[bytes], bytes]:
+    """To hex. It keeps its state between calls, which is faster, so it is for one thread."""
+    state = blake3()
+
+    def hashed(data: bytes) -> bytes:
+        state.reset()
+        state.update(domain + data)
+        return hexlify(state.digest())
+
+    return hashed
+
+
 def body_digest(salt: bytes, body: bytes) -> bytes:
     return hexlify(blake3(BODY_DOMAIN + salt + body).digest())
 
 
-def body_digests(salts: Iterable[bytes], bodies: Iterable[bytes]) -> bytes:
-    """Joined."""
-    pairs = zip(salts, bodies, strict=True)
-    return hexlify(b"".join([blake3(BODY_DOMAIN + salt + body).digest() for salt, body in pairs]))
-
-
 def record_id(header: bytes) -> bytes:
     return hexlify(blake3(HEADER_DOMAIN + header).digest())
-
-
-def record_ids(headers: Iterable[bytes]) -> bytes:
-    """Joined."""
-    return hexlify(b"".join([blake3(HEADER_DOMAIN + header).digest() for header in headers]))
 
 
 def segment_name(first_seq: int) -> str:

@@ -97,11 +97,10 @@ class Scan:
 
 def scan(data: bytes, checks: Checks) -> Scan:
     """Scan `data`, which starts at the start of a line."""
-    *lines, unfinished = data.split(b"\n")
-    whole = sound(lines, checks.key, checks.signatures_from) if checks.key and not unfinished else None
+    whole = sound(data, checks.key, checks.signatures_from) if checks.key else None
     if whole and not any(mark in whole.seqs[1:] for mark in checks.marks):
         return _as_one_span(whole, checks.keep_entries)
-    return _line_by_line(lines, unfinished, checks)
+    return _line_by_line(data, checks)
 
 
 def _as_one_span(whole: Sound, keep_entries: bool) -> Scan:
@@ -115,7 +114,8 @@ def _as_one_span(whole: Sound, keep_entries: bool) -> Scan:
     return result
 
 
-def _line_by_line(lines: list[bytes], unfinished: bytes, checks: Checks) -> Scan:
+def _line_by_line(data: bytes, checks: Checks) -> Scan:
+    *lines, unfinished = data.split(b"\n")
     result = Scan(lines=len(lines) + bool(unfinished))
     key, signatures_from, marks = checks.key, checks.signatures_from, checks.marks
     key_id = key.id.hex().encode() if key else None
@@ -202,7 +202,7 @@ def _line_by_line(lines: list[bytes], unfinished: bytes, checks: Checks) -> Scan
 def examine(line: bytes, key: VerifierKey | None, withheld: Ranges | None = None) -> Entry | Damage:
     """Every check on one line, given without its line feed."""
     checks = Checks(key, keep_entries=True, withheld=withheld or Ranges())
-    result = _line_by_line(line.split(b"\n"), b"", checks)
+    result = _line_by_line(line + b"\n", checks)
     faults = [piece for piece in (*result.pieces, *result.body_faults) if isinstance(piece, Damage)]
     if result.first_crlf_line is not None:
         faults.append(Damage(0, "line-ends-changed", "it ends in a carriage return"))

@@ -5,23 +5,27 @@ Pure. It never finds fault: in any doubt it gives None, and the stretch is scann
 
 import re
 from binascii import a2b_base64
+from operator import add
 from typing import NamedTuple
 
 from ledger.chain._json import all_valid
 from ledger.chain._keys import VerifierKey
 from ledger.chain._record import (
+    BODY_DOMAIN,
+    HEADER_DOMAIN,
     LINE,
     MAX_LINE_BYTES,
     SIGNATURE_DOMAIN,
-    body_digests,
+    hasher,
     leaf_pattern,
-    record_ids,
 )
 
 _HEX = b"0123456789abcdef"
 _BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 # Digits are left open here, which is faster, and are checked below.
-_WHOLE_LINE = re.compile(leaf_pattern(b".", b".") + rb',"salt":"(.{32})","body":(\{.*\})\}', re.S)
+_WHOLE_LINE = re.compile(
+    leaf_pattern(b".", b".") + rb',"salt":"(.{32}+)","body":(\{.*\})\}', re.DOTALL
+)
 
 
 class Sound(NamedTuple):
@@ -36,31 +40,35 @@ class Sound(NamedTuple):
     bodies: tuple[bytes, ...]
 
 
-def sound(lines: list[bytes], key: VerifierKey, signatures_from: int) -> Sound | None:
-    if not lines or not LINE.match(lines[0]) or max(map(len, lines)) >= MAX_LINE_BYTES:
+def sound(data: bytes, key: VerifierKey, signatures_from: int) -> Sound | None:
+    if len(data) > MAX_LINE_BYTES or not LINE.match(data):
         return None
-    rows = [match.groups() for match in map(_WHOLE_LINE.fullmatch, lines) if match]
-    if len(rows) < len(lines):
-        return None
+    rows, start = [], 0
+    while start < len(data):
+        end = data.find(b"\n", start)
+        if end < 0 or not (match := _WHOLE_LINE.fullmatch(data, start, end)):
+            return None
+        rows.append(match.groups())
+        start = end + 1
     leaves, headers, numbers, prevs, _, signers, kinds, ofs, digests, sigs, salts, bodies = zip(
         *rows, strict=True
     )
-    seqs = range(int(numbers[0]), int(numbers[0]) + len(lines))
+    seqs = range(int(numbers[0]), int(numbers[0]) + len(rows))
     parents = [None if of == b"null" else int(of) for of in ofs]
-    ids = record_ids(headers)
+    ids = tuple(map(hasher(HEADER_DOMAIN), headers))
     if not (
         list(map(int, numbers)) == list(seqs)
-        and b"".join(prevs[1:]) == ids[:-64]
+        and prevs[1:] == ids[:-1]
         and set(signers) == {key.id.hex().encode()}
         and all(of is None or of < seq for of, seq in zip(parents, seqs, strict=True))
         and b"".join(sigs).translate(None, _BASE64) == b"==" * len(sigs)
         and not b"".join(salts).translate(None, _HEX)
-        and b"".join(digests) == body_digests(salts, bodies)
+        and digests == tuple(map(hasher(BODY_DOMAIN), map(add, salts, bodies)))
         and all_valid(bodies)
         and all(
-            key.verifies(a2b_base64(sigs[at]), SIGNATURE_DOMAIN + ids[64 * at : 64 * at + 64])
+            key.verifies(a2b_base64(sigs[at]), SIGNATURE_DOMAIN + ids[at])
             for at in range(max(0, signatures_from - seqs[0]), len(seqs))
         )
     ):
         return None
-    return Sound(seqs, prevs[0], ids[-64:], leaves, kinds, parents, bodies)
+    return Sound(seqs, prevs[0], ids[-1], leaves, kinds, parents, bodies)

@@ -23,10 +23,11 @@ from ledger.chain._durable import cut_file, replace_file, sync_file, sync_folder
 from ledger.chain._keys import SigningKey
 from ledger.chain._merkle import leaf_hashes
 from ledger.chain._record import (
+    HEADER_DOMAIN,
     HEADER_TEMPLATE,
     MAX_SEGMENT_BYTES,
     SIGNATURE_DOMAIN,
-    record_id,
+    hasher,
     segment_name,
 )
 from ledger.chain._recovery import recover_tail
@@ -64,6 +65,7 @@ class Appender:
         self.recovery: Recovery | None = None
         self._key = key
         self._signer = key.verifier.id.hex().encode()
+        self._record_id = hasher(HEADER_DOMAIN)
         self._pool = pool
         self._sealed_end = tip.end
         self._last_id = tip.last_id
@@ -91,7 +93,7 @@ class Appender:
                 parent,
                 digest,
             )
-            self._last_id = record_id(header)
+            self._last_id = self._record_id(header)
             headers.append(header)
             ids.append(self._last_id)
             rests.append(rest)

@@ -18,7 +18,7 @@ from ledger._parallel import Progress, Workers
 from ledger._problems import Problem, Severity, count, excerpt
 from ledger.analysis._runs import ScoredRun
 from ledger.chain._bodies import MAX_REPEATS, Close, Notice, Run
-from ledger.chain._drafts import Draft, draft, drafts
+from ledger.chain._drafts import Draft, Drafter, draft
 from ledger.importers._detect import Inputs
 from ledger.importers._log import (
     SAMPLE_ERRORS,
@@ -154,7 +154,7 @@ def _batches(samples: Iterator[Raw]) -> Iterator[list[Raw]]:
 def _convert_batch(
     run: Run, convert: Callable[[Raw], Sample], batch: list[Raw], keep_drafts: bool
 ) -> dict[str, _Part]:
-    rules = Rules(run)
+    rules, drafter = Rules(run), Drafter()
     parts: dict[str, _Part] = {}
     drafted: dict[str, CallDrafts] = {}
     for raw in batch:
@@ -164,7 +164,7 @@ def _convert_batch(
             if keep_drafts:
                 records, distances = drafted.setdefault(sample.model, ([], []))
                 bodies, own = bodies_of(sample.call, derived)
-                records += drafts(bodies)
+                records += map(drafter, bodies)
                 distances += own
         except SAMPLE_ERRORS as error:
             raise raw.refusal(error) from None

@@ -15,7 +15,7 @@ from ledger._problems import LedgerError, Problem
 from ledger.chain import _store
 from ledger.chain._bodies import Batch, Close, Plan, Response, Run
 from ledger.chain._browse import read_records
-from ledger.chain._drafts import draft, drafts
+from ledger.chain._drafts import draft
 from ledger.chain._keys import SigningKey
 from ledger.chain._scan import Checks, Damage, scan
 from ledger.chain._store import Position
@@ -82,7 +82,7 @@ class OpenRun:
 
     def append(self, appender: Appender, call: Call, derived: list[Derived]) -> None:
         bodies, distances = bodies_of(call, derived)
-        appender.extend_run(self.seq, drafts(bodies), distances)
+        appender.extend_run(self.seq, list(map(draft, bodies)), distances)
 
     def _catch_up(self, appender: Appender) -> None:
         if self._read_to == appender.tip.end:

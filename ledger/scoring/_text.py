@@ -28,7 +28,9 @@ def normalise(text: str) -> str:
         parts = _CHANGES_MEANING.split(as_read_back(text.translate(_PLAIN_MARKS)))
         parts[::2] = [unicodedata.normalize("NFKC", part) for part in parts[::2]]
         text = "".join(parts)
-    text = " ".join(text.casefold().split())
+    text = text.casefold()
+    # A plain space is the only white space that is printable.
+    text = text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
     text = _strip_edges(text) or text
     return canonical_number(text) or text
 
