@@ -5,6 +5,8 @@ Pure. It never finds fault: in any doubt it gives None, and the stretch is scann
 
 import re
 from binascii import a2b_base64
+from io import BytesIO
+from itertools import chain
 from operator import add
 from typing import NamedTuple
 
@@ -24,7 +26,7 @@ _HEX = b"0123456789abcdef"
 _BASE64 = b"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 # Digits are left open here, which is faster, and are checked below.
 _WHOLE_LINE = re.compile(
-    leaf_pattern(b".", b".") + rb',"salt":"(.{32}+)","body":(\{.*\})\}', re.DOTALL
+    rb"\A" + leaf_pattern(b".", b".") + rb',"salt":"(.{32}+)","body":(\{.*\})\}\n\Z', re.DOTALL
 )
 
 
@@ -43,13 +45,10 @@ class Sound(NamedTuple):
 def sound(data: bytes, key: VerifierKey, signatures_from: int) -> Sound | None:
     if len(data) > MAX_LINE_BYTES or not LINE.match(data):
         return None
-    rows, start = [], 0
-    while start < len(data):
-        end = data.find(b"\n", start)
-        if end < 0 or not (match := _WHOLE_LINE.fullmatch(data, start, end)):
-            return None
-        rows.append(match.groups())
-        start = end + 1
+    lines = BytesIO(data).readlines()
+    rows = list(chain.from_iterable(map(_WHOLE_LINE.findall, lines)))
+    if len(rows) < len(lines):
+        return None
     leaves, headers, numbers, prevs, _, signers, kinds, ofs, digests, sigs, salts, bodies = zip(
         *rows, strict=True
     )
