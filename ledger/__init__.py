@@ -205,6 +205,8 @@ if not _TYPE_CHECKING:
         for module, names in _HOMES.items():
             if name in names:
                 return getattr(_import_module(f"ledger.{module}"), name)
+        if name == "__version__":
+            return _import_module("importlib.metadata").version("eval-ledger")
         raise AttributeError(f"module 'ledger' has no attribute {name!r}")
 
     def __dir__() -> list[str]:

@@ -5,7 +5,7 @@ from concurrent.futures import CancelledError, Executor
 from contextlib import contextmanager
 from importlib.metadata import version
 
-from ledger._problems import LedgerError
+from ledger._problems import LedgerError, missing_extra
 
 _SECONDS = 30
 
@@ -16,8 +16,7 @@ def cluster(scheduler: str) -> Iterator[tuple[Executor, int]]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        message = "A scheduler needs the `cluster` extra. In a clone: pip install '.[cluster]'"
-        raise LedgerError("missing-extra", message) from None
+        raise missing_extra("A scheduler", "cluster") from None
     try:
         client = Client(scheduler, timeout=_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

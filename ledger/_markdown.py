@@ -8,7 +8,10 @@ from markdown_it import MarkdownIt
 DOCS_VERBS = ("run", "test", "ignore")
 WRITE_UP_VERBS = ("figure", "table", "grade", "prediction", "order", "strict", "unbound")
 
-_OPENING = re.compile(r"<!--\s*+ledger\s*+:", re.IGNORECASE)
+# A forgotten colon must not leave a figure unchecked.
+_OPENING = re.compile(
+    rf"<!--\s*+ledger(?:\s*+:|\s++(?=(?:{'|'.join(WRITE_UP_VERBS)})\b))", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)

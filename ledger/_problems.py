@@ -67,3 +67,8 @@ def excerpt(value: object, limit: int = 80) -> str:
     """A value quoted for a message, cut to a readable length."""
     text = repr(value[: limit + 1] if isinstance(value, str) else value)
     return text if len(text) <= limit else text[: limit - 3] + "..."
+
+
+def missing_extra(needer: str, extra: str) -> LedgerError:
+    message = f"{needer} needs the `{extra}` extra: pip install 'eval-ledger[{extra}]'"
+    return LedgerError("missing-extra", message)

@@ -185,7 +185,7 @@ def test_a_damaged_ledger_answers_nothing_even_with_an_index(filled):
 )
 def test_a_query_only_reads_and_ends(filled, sql):
     with pytest.raises(ledger.LedgerError):
-        ledger.query(sql, seconds=0.2)
+        ledger.query(sql, timeout=0.2)
     assert not Path("made.db").exists() and rows("select count(*) from calls") == [[3]]
 
 

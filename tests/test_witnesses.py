@@ -127,7 +127,7 @@ def authority(request):
 
 def test_a_timestamp_holds_only_under_its_root_and_for_its_checkpoint(filled, authority):
     assert codes(witnessed(filled, timestamp_roots="root.pem")) == ["no-timestamp"]
-    report = ledger.timestamp(authority, roots="root.pem")
+    report = ledger.timestamp(authority, timestamp_roots="root.pem")
     (witness,) = witnessed(filled, timestamp_roots="root.pem").witnesses
     assert (witness.size, witness.time) == (16, report.time) and "Clock" in witness.name
     assert "no-timestamp" in codes(witnessed(filled, timestamp_roots="other.pem"))

@@ -168,7 +168,8 @@ def agreements(
 ) -> list[Agreement]:
     found = []
     for model in dict.fromkeys(run.model for run in board):
-        own = [run for run in board if run.model == model]
+        # The same replies, imported again with other options, are no repeat.
+        own = list({_replies_of(run): run for run in board if run.model == model}.values())
         if agreement := _agreement(own, [keyed[run.label] for run in own]):
             found.append(agreement)
     for one, other in combinations(found, 2):
@@ -176,6 +177,11 @@ def agreements(
             one.not_separated_from.append(other.model)
             other.not_separated_from.append(one.model)
     return found
+
+
+def _replies_of(run: ScoredRun) -> object:
+    source = run.tally.run.source
+    return (source.sha256, source.part) if source and source.sha256 else run.label
 
 
 def _agreement(runs: list[ScoredRun], keyed: list[dict[Any, PlannedItem]]) -> Agreement | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ledger._arguments import texts_of
 from ledger._problems import LedgerError, Report, excerpt
 from ledger.analysis._evidence import EvidenceSummary, evidence_behaviour
 from ledger.analysis._ranking import Ranking, rank
@@ -26,7 +27,7 @@ class Overview:
         self, by: str | None, require: Sequence[str], every_slice: bool, runs: Sequence[str]
     ) -> None:
         self._by, self._every_slice, self._names = by, every_slice, runs
-        texts = [require] if isinstance(require, str) else require
+        texts = texts_of(require)
         self._requirements = [Requirement.parse(text) for text in texts]
         if every_slice and not texts:
             raise LedgerError("bad-option", "--every-slice goes with --require.")
@@ -40,7 +41,9 @@ class Overview:
             }
             if by not in tags:
                 known = ", ".join(sorted(tags)) or "none"
-                raise LedgerError("bad-option", f"No run has the tag {excerpt(by)}. Tags: {known}.")
+                advice = "Choose one with --by" if tags else "A log's column becomes one with --tag"
+                message = f"No run has the tag {excerpt(by)}. Tags: {known}. {advice}."
+                raise LedgerError("bad-option", message)
         report.runs = [run.summary for run in runs]
         report.scores = [score for run in runs for score in run.scores]
         # A harness's verdicts are not ours, so its runs are ranked only once rescored.

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self
 
 import msgspec
 
+from ledger._arguments import texts_of
 from ledger._problems import LedgerError, excerpt
 from ledger.analysis._hand_off import HandOff
 from ledger.chain._bodies import Response
@@ -56,6 +57,9 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     @classmethod
     def from_toml(cls, text: str) -> Self:
+        """From the file's text, not its name."""
+        if not isinstance(text, str):
+            raise LedgerError("bad-policy", "Give the policy's text, as from `path.read_text()`.")
         try:
             return msgspec.convert(tomllib.loads(text.removeprefix("\ufeff")), cls)
         except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
@@ -92,6 +96,11 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
         `confidence` is the policy's signal; a stated one is also read from a JSON reply.
         """
+        for tag, value in (tags or {}).items():
+            # As text, a list would match no rule, and its answer would go out.
+            if not isinstance(value, str | int | float):
+                message = f"The tag {excerpt(tag)} must have one value, not {excerpt(value)}."
+                raise LedgerError("bad-option", message)
         cut = is_cut(Response(reply, finish_reason=finish_reason))
         parser = PARSERS[max(key for key in PARSERS if key[0] == self.parser)]
         abstentions = frozenset(map(normalise, self.abstain))
@@ -109,10 +118,10 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         return _folded(given.get(_folded(self.tier_tag or ""), DEFAULT_TIER))
 
     def _rule(self, tags: Mapping[str, str]) -> str | None:
-        given = {_folded(tag): _folded(value) for tag, value in tags.items()}
+        given = {(_folded(tag), _folded(value)) for tag, value in tags.items()}
         for tag, values in self.always_escalate.items():
-            for value in [values] if isinstance(values, str) else values:
-                if given.get(_folded(tag)) == _folded(value):
+            for value in texts_of(values):
+                if (_folded(tag), _folded(value)) in given:
                     return f"{tag}={value} always goes to {self.handled_by}"
         return None
 

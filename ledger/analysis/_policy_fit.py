@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from ledger._arguments import texts_of
 from ledger._problems import Problem, Report, count
 from ledger.analysis._hand_off import PARTS, parts_of
 from ledger.analysis._policy import Policy
@@ -204,7 +205,7 @@ def cautions(policy: Policy, run: ScoredRun, cases: list[Case], fitted: bool) ->
             message = f"No item of run {run.label} has the tag {tag!r}, which the policy names."
             problems.append(Problem("unknown-tag", "unchecked", message))
     for tag, values in policy.always_escalate.items():
-        for value in [values] if isinstance(values, str) else values:
+        for value in texts_of(values):
             alone = Policy(always_escalate={tag: value})
             if tag.casefold() in tags and not any(alone._rule(case.tags) for case in cases):
                 message = f"The rule {tag}={value} applies to no item of run {run.label}."

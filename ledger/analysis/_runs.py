@@ -13,6 +13,9 @@ from ledger.scoring._results import RunSummary, Score
 from ledger.scoring._statistics import wilson
 from ledger.scoring._tally import PlannedItem, Tally
 
+# Run numbers or model names; none means every run that is neither abandoned nor superseded.
+RunNames = Sequence[str | int] | str | int
+
 
 @dataclass
 class ScoredRun:
@@ -70,7 +73,7 @@ def from_measured(measured: Measured) -> Estimate:
     return Estimate(measured.value, k, n, low, high, left_out, bounds)
 
 
-def select(runs: Sequence[ScoredRun], names: Sequence[str | int] | str | int) -> list[ScoredRun]:
+def select(runs: Sequence[ScoredRun], names: RunNames) -> list[ScoredRun]:
     """The runs with these numbers or of these models, or with no names, all that count."""
     names = [names] if isinstance(names, str | int) else names
     if not names:
@@ -84,6 +87,8 @@ def select(runs: Sequence[ScoredRun], names: Sequence[str | int] | str | int) ->
             message = (
                 f"No scored run has the number or model {excerpt(name)}. Runs: {known or 'none'}."
             )
+            if name.rstrip("/").endswith((".zip", ".ledger")):
+                message += " A ledger or a bundle goes after --ledger."
             raise LedgerError("no-such-run", message)
         chosen |= {run.label: run for run in found}
     return list(chosen.values())

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from ledger._arguments import PathLike
 from ledger._examination import Examination
 from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Problem, Report, excerpt
@@ -31,7 +32,6 @@ from ledger.chain._home import KeySource
 from ledger.chain._judge import Verification
 from ledger.chain._opened import Opened, opened
 from ledger.chain._people import KnownKeys
-from ledger.chain._store import PathLike
 from ledger.chain._verify import read_earlier
 from ledger.chain._witnesses import Testimony, Witnesses
 from ledger.documentation._settings import DocsSettings

@@ -11,6 +11,7 @@ from typing import Annotated
 
 import msgspec
 
+from ledger._arguments import PathLike
 from ledger._problems import LedgerError, Problem, excerpt
 from ledger._settings_files import read_toml
 from ledger.analysis._requirements import Requirement
@@ -18,13 +19,13 @@ from ledger.audit.write_ups._pages import speaks_to_a_ledger
 from ledger.chain import _manifest, _store
 from ledger.chain._bundle_files import sha256_of, small_file
 from ledger.chain._opened import Opened, has_manifest, is_url, opened
-from ledger.chain._store import PathLike
 from ledger.documentation._settings import DocsSettings
 
 Seconds = Annotated[float, msgspec.Meta(gt=0, le=1e6)]
 Files = Annotated[list[str], msgspec.Meta(min_length=1)]
 _Need = Annotated[str, msgspec.Meta(pattern=r"^(?:(?:env|python):\w+|\w[\w.+-]*)\Z")]
 _NOT_SEARCHED = ("node_modules", "site-packages", "__pycache__")
+_PAGES = (".md", ".markdown", ".qmd", ".rmd")
 _PYTHON_PROJECT = ("pyproject.toml", "setup.py", "setup.cfg")
 
 
@@ -105,13 +106,34 @@ def bound_pages(folder: Path) -> Iterator[Path]:
             folders.clear()
         folders[:] = sorted(one for one in folders if one[0] != "." and one not in _NOT_SEARCHED)
         for path in (Path(root, name) for name in sorted(files)):
-            if path.suffix.lower() in (".md", ".markdown") and path.is_file():
+            if path.suffix.lower() in _PAGES and path.is_file():
                 yield from [path] * speaks_to_a_ledger(path)
+
+
+def _audit_files_in(root: Path) -> list[Path]:
+    patterns = ("audit.toml", "audits/*.toml", "audits/*/audit.toml")
+    return sorted(path for pattern in patterns for path in root.glob(pattern))
+
+
+def _of_other_ledgers(root: Path, own: Opened) -> set[Path]:
+    """The pages that the audit files under `root` hold to other ledgers."""
+    pages: set[Path] = set()
+    for file in _audit_files_in(root):
+        with suppress(LedgerError):
+            spec, folder = read_toml(file, Spec), file.parent
+            ledger = folder / (spec.ledger or "evals.ledger")
+            if not ledger.exists() or ledger.resolve() == Path(own.name).resolve():
+                continue
+            if spec.write_ups is not None:
+                pages.update(matching_files(folder, spec.write_ups))
+            elif file.name == "audit.toml" and folder != root:
+                pages.update(bound_pages(folder))
+    return {path.resolve() for path in pages}
 
 
 def audit_files(spec: PathLike | None) -> list[Path]:
     if spec is None:
-        return sorted([*Path("audits").glob("*.toml"), *Path("audits").glob("*/audit.toml")])
+        return _audit_files_in(Path())
     path = Path(spec)
     named = (
         path,
@@ -119,6 +141,9 @@ def audit_files(spec: PathLike | None) -> list[Path]:
         Path("audits", f"{spec}.toml"),
         "audits" / path / "audit.toml",
     )
+    if path.suffix.lower() in _PAGES:
+        message = f"{path} is a page. `ledger audit` finds it by itself, or through an audit file."
+        raise LedgerError("bad-option", message)
     if found := next((one for one in named if one.is_file()), None):
         return [found]
     hint = " For a ledger, use --ledger." if _store.is_ledger(path) else ""
@@ -145,10 +170,12 @@ def plan_of(file: Path, ledger: PathLike | None) -> Plan:
         ledger = folder / "evals.ledger"
     needs_ledger = spec.write_ups or spec.require or not (spec.project or spec.docs or spec.guard)
     found = opened(ledger) if needs_ledger or _has_ledger(ledger) else None
-    if listed is None:
-        listed = list(bound_pages(folder if file.name == "audit.toml" else root)) if found else []
+    if listed is None and found:
+        taken = _of_other_ledgers(root, found)
+        pages = bound_pages(folder if file.name == "audit.toml" else root)
+        listed = [path for path in pages if path.resolve() not in taken]
     project = folder / spec.project if spec.project else root if spec.docs else None
-    return Plan(file, spec, found, {shown(path): path for path in listed}, project)
+    return Plan(file, spec, found, {shown(path): path for path in listed or ()}, project)
 
 
 def _has_ledger(named: PathLike | None) -> bool:
@@ -164,7 +191,7 @@ def default_plan(ledger: PathLike | None) -> Plan:
 
 
 def plan_for_ledger(spec: PathLike | None, ledger: PathLike | None) -> Plan:
-    """The one audit that is about a ledger: `spec`, or the file under ./audits that names it."""
+    """The one audit that is about a ledger: `spec`, or the audit file here that names it."""
     if spec is not None:
         plan = plan_of(audit_files(spec)[0], ledger)
         plan.ledger = plan.ledger or opened(ledger)

@@ -4,10 +4,6 @@ _RESTORE = (
     "Keep this copy as evidence and get a fresh one from the publisher. An owner with no good "
     "copy can go on with `ledger init --continues`."
 )
-_REWRITTEN = (
-    "The key signed two histories, or this is an older copy. Keep both checkpoints as evidence "
-    "and ask the publisher for the current ledger."
-)
 _ADVICE = {
     "line-ends-changed": (
         "Git converted the line ends on checkout. Make sure the ledger's .gitattributes says "
@@ -28,8 +24,11 @@ _ADVICE = {
     "stray-file": "Only segments belong in records/. Move it elsewhere and verify again.",
     "unknown-format": "Upgrade eval-ledger.",
     "unknown-kind": "A later release of eval-ledger may understand them.",
-    "rolled-back": _REWRITTEN,
-    "history-rewritten": _REWRITTEN,
+    "rolled-back": (
+        "This is an older copy, or the key signed two histories. Get the current ledger to tell "
+        "which. To check an older copy or bundle by itself, give --key and no --since."
+    ),
+    "history-rewritten": "The key signed two histories. Keep both checkpoints as evidence.",
     "bad-earlier-checkpoint": "Give --since a checkpoint that was taken from this ledger.",
     "unlisted-file": "The publisher did not sign this file. Remove it, or get a fresh copy.",
     "too-many-breakpoints": None,

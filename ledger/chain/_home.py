@@ -10,12 +10,13 @@ from typing import Any
 
 import msgspec
 
+from ledger._arguments import PathLike
 from ledger._problems import LedgerError, excerpt
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._durable import make_folder, replace_file
 from ledger.chain._judge import Anchor
 from ledger.chain._keys import VerifierKey
-from ledger.chain._store import PathLike, read_note
+from ledger.chain._store import read_note
 
 KeySource = PathLike | Sequence[PathLike]
 

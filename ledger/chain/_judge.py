@@ -64,6 +64,21 @@ class Verification(Report, kw_only=True):
     cosigned_records: int | None = None
 
 
+def unverified(problems: list[Problem], intact: bool | None = None) -> Verification:
+    return Verification(
+        problems=problems,
+        not_checked=["anything in it"],
+        origin=None,
+        records=None,
+        records_in_place=0,
+        intact=intact,
+        complete=None,
+        signed_by=None,
+        trusted_through=None,
+        signatures="none",
+    )
+
+
 @dataclass(frozen=True)
 class Anchor:
     """A key that the verifier trusts, with the largest checkpoint it has seen under that key."""

@@ -8,9 +8,9 @@ import tempfile
 import weakref
 from pathlib import Path
 
+from ledger._arguments import PathLike
 from ledger.chain import _store
 from ledger.chain._manifest import MANIFEST, SIGNATURE
-from ledger.chain._store import PathLike
 
 _URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 
@@ -31,6 +31,8 @@ class Opened:
         self.archive_sha256: str | None = None
         # Why the archive could not be unpacked.
         self.fault: str | None = None
+        # The records, where they were not copied but are read from object storage.
+        self.left_behind: _store.Listing | None = None
 
     def __fspath__(self) -> str:
         return str(self.folder)
@@ -42,6 +44,9 @@ class Opened:
     def is_bundle(self) -> bool:
         published = self.published
         return published.archive_sha256 is not None or has_manifest(published.folder)
+
+    def segments(self) -> _store.Listing:
+        return self.left_behind or _store.list_segments(self.folder)
 
     def _unpack(self, archive: Path) -> None:
         from ledger.chain._archive import unpack
@@ -68,7 +73,7 @@ def is_url(ledger: PathLike | None) -> bool:
     return isinstance(named, str) and bool(_URL.match(named))
 
 
-def opened(ledger: PathLike | None) -> Opened:
+def opened(ledger: PathLike | None, leave_records: bool = False) -> Opened:
     """Raises LedgerError if there is nothing there that could be a ledger."""
     if isinstance(known := getattr(ledger, "_opened", ledger), Opened):
         return known
@@ -77,7 +82,8 @@ def opened(ledger: PathLike | None) -> Opened:
 
         url = str(ledger or os.environ["LEDGER_DIR"])
         copy = Opened(_remote.shown(url))
-        _remote.download(url, copy.folder, archive := copy._scratch / "bundle")
+        archive = copy._scratch / "bundle"
+        copy.left_behind = _remote.download(url, copy.folder, archive, leave_records)
         if archive.exists():
             copy._unpack(archive)
             archive.unlink()

@@ -46,7 +46,7 @@ def recover_tail(
         elif segment.first == tip.end.segment and segment.size > tip.end.offset:
             _set_aside(folder, segment, tip.end.offset, prefix)
         elif segment.first >= sealed_end.segment and tip.tree.size > sealed:
-            cut_file(segment.path, segment.size)  # the dead writer may not have synced it
+            cut_file(folder / segment.name, segment.size)  # the dead writer may not have synced it
     fragments = [_describe(path) for path in sorted(folder.glob(f"recovered/{prefix}*"))]
     if tip.tree.size == sealed and not fragments:
         return None
@@ -66,7 +66,7 @@ def _set_aside(folder: Path, segment: Segment, offset: int, prefix: str) -> None
         make_folder(folder / "recovered")
         name = f"{prefix}{hashlib.sha256(data).hexdigest()[:16]}.fragment"
         replace_file(folder / "recovered" / name, data)
-    cut_file(segment.path, offset)
+    cut_file(folder / segment.name, offset)
 
 
 def _describe(path: Path) -> Fragment:

@@ -1,16 +1,19 @@
 """Copy a bundle or a ledger from a URL into a folder, within the limits of the format."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO, Literal
 from urllib.parse import urlsplit
 
-from ledger._problems import LedgerError
+from ledger._problems import LedgerError, missing_extra
 from ledger.chain import _manifest
 from ledger.chain._archive import MAX_UNPACKED_BYTES
 from ledger.chain._checkpoint import MAX_CHECKPOINT_BYTES, Checkpoint
 from ledger.chain._record import MAX_SEGMENT_BYTES, segment_name
+from ledger.chain._store import STRETCH_BYTES, Listing, sort_out
 
 _SECONDS_OF_SILENCE = 60
 
@@ -22,23 +25,54 @@ def shown(url: str) -> str:
     return f"{scheme}://{host.rpartition('@')[2]}{slash}{path}"
 
 
-def download(url: str, folder: Path, archive: Path) -> None:
-    """A ledger goes into `folder`, and a file becomes `archive`."""
+def download(url: str, folder: Path, archive: Path, leave_records: bool) -> Listing | None:
+    """A ledger goes into `folder`, and a file becomes `archive`.
+
+    With `leave_records`, those of a plain ledger in object storage are only listed.
+    """
     with _reaching(url):
         remote = _Remote(url)
         is_file = urlsplit(url).path.lower().endswith(".zip") or "?" in url
         if is_file or not remote.copy("checkpoint", folder / "checkpoint", MAX_CHECKPOINT_BYTES):
             if not remote.copy("", archive, MAX_UNPACKED_BYTES):
                 raise LedgerError("no-ledger", f"There is no ledger or bundle at {shown(url)}.")
-            return
-        for name in _names(remote, folder):
+            return None
+        signed = (_manifest.MANIFEST, _manifest.SIGNATURE)
+        # A manifest needs the digest of each whole file.
+        bundled = sum(remote.copy(name, folder / name, MAX_SEGMENT_BYTES) for name in signed)
+        leave = leave_records and not bundled and not remote.on_the_web
+        for name in remote.listed("witnessed") if leave else _names(remote, folder):
             if not (folder / name).exists():
                 remote.copy(name, folder / name, MAX_SEGMENT_BYTES)
+        if not leave:
+            return None
+        stored = remote.sizes("records").items()
+        return sort_out((_Stored(f"{url.rstrip('/')}/{name}"), size) for name, size in stored)
+
+
+@dataclass(frozen=True)
+class _Stored:
+    """A segment in object storage, which any machine can read with credentials of its own."""
+
+    url: str
+
+    @property
+    def name(self) -> str:
+        return self.url.rpartition("/")[2]
+
+    @contextmanager
+    def open(self, mode: Literal["rb"]) -> Iterator[BinaryIO]:
+        with _reaching(self.url):
+            import fsspec
+
+            files, path = fsspec.core.url_to_fs(self.url)
+            with files.open(path, mode, cache_type="none") as file:
+                # One request for a stretch and, mostly, the rest of its last line.
+                yield io.BufferedReader(file, STRETCH_BYTES + 2**16)
 
 
 def _names(remote: "_Remote", folder: Path) -> Iterator[str]:
     """Each is asked for after the one before it has been copied."""
-    yield from (_manifest.MANIFEST, _manifest.SIGNATURE)
     with suppress(FileNotFoundError, ValueError):
         yield from _manifest.unverified((folder / _manifest.MANIFEST).read_bytes()).files
     size, first = 1, 0
@@ -58,9 +92,9 @@ class _Remote:
     def __init__(self, url: str) -> None:
         import fsspec
 
-        self._on_the_web = urlsplit(url).scheme in ("http", "https")
+        self.on_the_web = urlsplit(url).scheme in ("http", "https")
         options: dict[str, Any] = {}
-        if self._on_the_web:
+        if self.on_the_web:
             import aiohttp
 
             waiting = aiohttp.ClientTimeout(
@@ -70,11 +104,22 @@ class _Remote:
         self._files, self._root = fsspec.core.url_to_fs(url, **options)
         self._room = MAX_UNPACKED_BYTES
 
+    def sizes(self, name: str) -> dict[str, int | None]:
+        """Of all that is in a folder; None for what is no file."""
+        if self.on_the_web or not self._files.isdir(folder := f"{self._root.rstrip('/')}/{name}"):
+            return {}
+        return {
+            f"{name}/{one['name'].rstrip('/').rpartition('/')[2]}": (
+                one["size"] if one["type"] == "file" else None
+            )
+            for one in self._files.ls(folder, detail=True, refresh=True)
+            # Some tools mark a folder with an empty object of its name.
+            if one["name"].rstrip("/") != folder
+        }
+
     def listed(self, name: str) -> list[str]:
-        if self._on_the_web or not self._files.isdir(folder := f"{self._root.rstrip('/')}/{name}"):
-            return []
-        names = (f"{name}/{one.rpartition('/')[2]}" for one in self._files.ls(folder, detail=False))
-        return [one for one in names if not _manifest.name_fault([one])][: _manifest.MAX_FILES]
+        names = [one for one in self.sizes(name) if not _manifest.name_fault([one])]
+        return names[: _manifest.MAX_FILES]
 
     def copy(self, name: str, target: Path, limit: int) -> bool:
         """False if there is no such file. One byte past the limit is enough to refuse it later."""
@@ -109,8 +154,9 @@ def _reaching(url: str) -> Iterator[None]:
     try:
         yield
     except ImportError as error:
-        message = f"A URL needs the `remote` extra. In a clone: pip install '.[remote]' ({error})"
-        raise LedgerError("missing-extra", message) from None
+        if error.name in ("fsspec", "aiohttp"):
+            raise missing_extra("A URL", "remote") from None
+        raise LedgerError("missing-extra", f"{shown(url)} needs a driver: {error}.") from None
     except LedgerError:
         raise
     except Exception as error:

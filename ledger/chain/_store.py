@@ -2,16 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple, Protocol
 
+from ledger._arguments import PathLike
 from ledger._problems import LedgerError
 from ledger.chain._checkpoint import MAX_CHECKPOINT_BYTES
 from ledger.chain._record import MAX_LINE_BYTES
-
-PathLike = str | os.PathLike[str]
 
 STRETCH_BYTES = 2**20
 _SEGMENT = re.compile(r"([0-9]{12})\.jsonl")
@@ -26,9 +26,18 @@ class Position(NamedTuple):
     offset: int
 
 
+class Readable(Protocol):
+    """A file, here or in object storage."""
+
+    @property
+    def name(self) -> str: ...
+
+    def open(self, mode: Literal["rb"]) -> AbstractContextManager[BinaryIO]: ...
+
+
 @dataclass(frozen=True)
 class Segment:
-    path: Path
+    path: Readable
     first: int
     size: int
 
@@ -53,6 +62,8 @@ def existing_ledger(path: PathLike | None) -> Path:
         cause = "it is a file, and not a bundle. For a log, use `ledger check`"
     elif folder.exists():
         cause = "it holds neither records nor a checkpoint"
+    elif folder.suffix.lower() == ".zip":
+        cause = "no such file"
     else:
         cause = "no such folder. Name one with --ledger, or start one with `ledger init`"
     raise LedgerError("no-ledger", f"There is no ledger at {folder}: {cause}.")
@@ -65,13 +76,21 @@ def read_note(path: Path) -> bytes | None:
         return file.read(MAX_CHECKPOINT_BYTES + 1)
 
 
-def list_segments(folder: Path) -> tuple[list[Segment], list[str]]:
-    """The segments in order, and the names of whatever else is in records/."""
+# The segments in order, and the names of whatever else is in records/.
+Listing = tuple[list[Segment], list[str]]
+
+
+def list_segments(folder: Path) -> Listing:
+    paths = (folder / "records").iterdir() if (folder / "records").is_dir() else ()
+    return sort_out((path, path.stat().st_size if path.is_file() else None) for path in paths)
+
+
+def sort_out(entries: Iterable[tuple[Readable, int | None]]) -> Listing:
+    """Each with its size, or None if it is no file."""
     segments, strays = [], []
-    records = folder / "records"
-    for path in sorted(records.iterdir()) if records.is_dir() else ():
-        if (match := _SEGMENT.fullmatch(path.name)) and path.is_file():
-            segments.append(Segment(path, int(match[1]), path.stat().st_size))
+    for path, size in sorted(entries, key=lambda entry: entry[0].name):
+        if (match := _SEGMENT.fullmatch(path.name)) and size is not None:
+            segments.append(Segment(path, int(match[1]), size))
         elif not _LITTER.fullmatch(path.name):
             strays.append(f"records/{path.name}")
     return segments, strays
@@ -86,7 +105,7 @@ def stretches(segment: Segment, start: int = 0) -> Iterator[tuple[int, int]]:
         yield offset, min(offset + STRETCH_BYTES, segment.size)
 
 
-def read_stretch(path: Path, start: int, end: int) -> bytes:
+def read_stretch(path: Readable, start: int, end: int) -> bytes:
     """The lines that begin in bytes start..end-1. One past the length limit is cut short."""
     with path.open("rb") as file:
         if start:

@@ -1,7 +1,6 @@
 """Feed a ledger on disk through the scanner, on several cores, and the results to the judge."""
 
 import dataclasses
-import os
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
+from ledger._arguments import PathLike, paths_of
 from ledger._parallel import Progress, Workers, no_progress, workers
 from ledger._problems import LedgerError, Problem, count
 from ledger.chain import _home, _store
@@ -17,12 +17,12 @@ from ledger.chain._bundle_files import file_problems, read_manifest
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._genesis import read_identity
 from ledger.chain._home import KeySource
-from ledger.chain._judge import Anchor, Judge, Verification
+from ledger.chain._judge import Anchor, Judge, Verification, unverified
 from ledger.chain._manifest import MANIFEST, Manifest, Ranges
 from ledger.chain._opened import Opened, opened
 from ledger.chain._record import MAX_SEGMENT_BYTES, Entry
 from ledger.chain._scan import Checks, Scan, scan
-from ledger.chain._store import PathLike, Segment
+from ledger.chain._store import Readable, Segment
 from ledger.chain._witnesses import Testimony, Witnesses
 
 NEVER_CHECKED = [
@@ -85,16 +85,16 @@ def verify_and_read(
     witnesses: Witnesses | None = None,
 ) -> Verification:
     earlier, testimony = read_earlier(since), Testimony(witnesses)
-    source = opened(ledger)
+    source = opened(ledger, leave_records=isinstance(jobs, str))
     folder = source.folder
     if source.fault:
         return _unopened(source.fault, key)
     testimony.hear(folder)
     earlier += testimony.checkpoints + ([read_before] if read_before else [])
     # In this order, a writer at work can only make the ledger look newer than what came before.
-    anchors = _anchors(folder, key)
+    anchors = _anchors(source, key)
     note = _store.read_note(folder / "checkpoint")
-    segments, strays = _store.list_segments(folder)
+    segments, strays = source.segments()
     first_line = _store.first_line(segments)
 
     def judged(pool: Workers, fast: bool, reader: Reader | None) -> tuple[Judge, Verification]:
@@ -103,7 +103,8 @@ def verify_and_read(
         bundled = _read_bundle(source, judge)
         if reader:
             reader.head = judge.checkpoint
-        failure = _scan_all(judge, segments, pool, progress, reader, pool.remote and source.is_copy)
+        send = pool.remote and source.is_copy and source.left_behind is None
+        failure = _scan_all(judge, segments, pool, progress, reader, send)
         result = judge.verdict()
         if bundled:
             _check_bundle(source, *bundled, result)
@@ -129,18 +130,8 @@ def _unopened(fault: str, key: KeySource | None) -> Verification:
     if key is not None:
         _home.read_keys(key)
     message = f"The bundle cannot be opened: {fault}."
-    return Verification(
-        problems=[Problem("bad-bundle", "error", message, advice=advice_for("bad-bundle"))],
-        not_checked=["anything in it"],
-        records_in_place=0,
-        intact=False,
-        signatures="none",
-        origin=None,
-        records=None,
-        complete=None,
-        signed_by=None,
-        trusted_through=None,
-    )
+    problem = Problem("bad-bundle", "error", message, advice=advice_for("bad-bundle"))
+    return unverified([problem], intact=False)
 
 
 def _read_bundle(source: Opened, judge: Judge) -> tuple[Manifest, str] | None:
@@ -170,18 +161,17 @@ def _check_bundle(source: Opened, manifest: Manifest, digest: str, result: Verif
         result.intact = False
 
 
-def _anchors(folder: Path, key: KeySource | None) -> list[Anchor]:
+def _anchors(source: Opened, key: KeySource | None) -> list[Anchor]:
     if key is not None:
         return [Anchor(one, "key") for one in _home.read_keys(key)]
-    identity = read_identity(_store.first_line(_store.list_segments(folder)[0]))
+    identity = read_identity(_store.first_line(source.segments()[0]))
     origins = [identity.key.origin] if identity else []
-    origins.append(_store.named_origin(_store.read_note(folder / "checkpoint") or b""))
+    origins.append(_store.named_origin(_store.read_note(source.folder / "checkpoint") or b""))
     return [anchor for origin in dict.fromkeys(origins) if (anchor := _home.pinned(origin))]
 
 
 def read_earlier(since: PathLike | Sequence[PathLike]) -> list[Checkpoint]:
-    kept = [since] if isinstance(since, str | os.PathLike) else since
-    return [_read_earlier(Path(path)) for path in kept]
+    return list(map(_read_earlier, paths_of(since)))
 
 
 def _read_earlier(path: Path) -> Checkpoint:
@@ -250,7 +240,10 @@ def _scan_all(
 
 
 def _scan_stretch(
-    stretch: bytes | tuple[Path, int, int], checks: Checks, sealed: int, digester: Digester | None
+    stretch: bytes | tuple[Readable, int, int],
+    checks: Checks,
+    sealed: int,
+    digester: Digester | None,
 ) -> tuple[Scan, range, Any]:
     checks = dataclasses.replace(checks, keep_entries=digester is not None)
     found = scan(stretch if isinstance(stretch, bytes) else _store.read_stretch(*stretch), checks)

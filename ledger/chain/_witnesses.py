@@ -1,12 +1,12 @@
 """What outside parties whom the verifier trusts say of a ledger's checkpoints."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ledger._arguments import PathLike, paths_of
 from ledger._problems import LedgerError, Problem, count
 from ledger.chain import _home, _store
 from ledger.chain._checkpoint import Checkpoint
@@ -14,7 +14,6 @@ from ledger.chain._cosignatures import times_cosigned
 from ledger.chain._home import KeySource
 from ledger.chain._judge import Verification, Witness
 from ledger.chain._keys import VerifierKey
-from ledger.chain._store import PathLike
 
 FOLDER = "witnessed"
 _NOTE = re.compile(r"([1-9][0-9]{0,11})\.checkpoint")
@@ -44,7 +43,7 @@ class Testimony:
             named = count(len(self._cosigners), "different cosigner")
             raise LedgerError("bad-option", f"A quorum of {asked.quorum} cannot be had of {named}.")
         given = asked.timestamp_roots
-        paths = [Path(one) for one in ([given] if isinstance(given, str | os.PathLike) else given)]
+        paths = paths_of(given)
         self._roots = []
         if paths:
             from ledger.chain._timestamps import read_roots

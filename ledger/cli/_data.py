@@ -80,9 +80,7 @@ def export_command(
 @click.option(
     "--index", "only_index", is_flag=True, help="Only update the index, and print its path."
 )
-@click.option(
-    "--timeout", "seconds", type=float, default=60, metavar="SECONDS", help="[default: 60]"
-)
+@click.option("--timeout", type=float, default=60, metavar="SECONDS", help="[default: 60]")
 @key_option
 @ledger_option
 @jobs_option

@@ -147,5 +147,8 @@ def import_command(
         _output.print_lines(problem_lines(shown, "  "))
         if run.new and exit_code(run.findings) == 1:
             _output.print_lines(
-                ["  It is recorded as it is, and `ledger recompute-scores` will fail."]
+                [
+                    "  It is recorded as it is, for good, and `ledger recompute-scores` will fail.",
+                    "  Other runs can still be analysed, if they are named.",
+                ]
             )

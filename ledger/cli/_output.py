@@ -94,6 +94,14 @@ def print_json(value: Any) -> None:
     print_lines([to_json(value)])
 
 
+def done(said: str, as_json: bool, **members: Any) -> None:
+    """For a command that checks nothing."""
+    if as_json:
+        print_json({"ok": True, "problems": [], **members})
+    else:
+        print_lines([safe(said)])
+
+
 def finish(report: Report, as_json: bool, text: Callable[[], Iterable[str]]) -> NoReturn:
     if as_json:
         print_json({"ok": report.ok, "scores": [], **msgspec.structs.asdict(report)})

@@ -7,6 +7,7 @@ import click
 
 import ledger as library
 from ledger._problems import exit_code
+from ledger.chain._bodies import KINDS
 from ledger.cli import _output
 from ledger.cli._output import json_option, ledger_option
 from ledger.report._records import log_line, record_lines
@@ -57,6 +58,9 @@ def log_command(
     Example: ledger log --kind run
     """
     records = library.Ledger(_output.chosen_ledger(folder, ledger)).records(start, kind=kind)
+    if kind is not None and kind.encode(errors="replace") not in KINDS:
+        known = ", ".join(map(bytes.decode, KINDS))
+        click.echo(f"That kind is not known here. Kinds: {known}.", err=True)
     problems: list[library.Problem] = []
     # Written as it is read, since a ledger may be larger than memory.
     sys.stdout.write('{"records": [' * as_json)
@@ -93,21 +97,23 @@ def show_command(number: int, ledger: str | None, as_json: bool) -> None:
 @click.argument("run")
 @click.option("--reason", required=True, help="Why. It is signed, and shown wherever the run is.")
 @ledger_option
-def abandon_command(run: str, reason: str, ledger: str | None) -> None:
+@json_option
+def abandon_command(run: str, reason: str, ledger: str | None, as_json: bool) -> None:
     """Close a run that a dead process left open. It keeps its records and gets no scores."""
     target = library.Ledger(_output.chosen_ledger(ledger), passphrase=_output.passphrase_prompt())
     target.abandon(run, reason)
-    _output.print_lines([f"Run {run} is abandoned."])
+    _output.done(f"Run {run} is abandoned.", as_json, run=run)
 
 
 @click.command("recover")
 @click.argument("folder", metavar="[LEDGER]", required=False)
 @ledger_option
-def recover_command(folder: str | None, ledger: str | None) -> None:
+@json_option
+def recover_command(folder: str | None, ledger: str | None, as_json: bool) -> None:
     """Seal the signed records past the checkpoint and set torn bytes aside, as any write does."""
     path = _output.chosen_ledger(folder, ledger)
     recovered = library.Ledger(path, passphrase=_output.passphrase_prompt()).recover()
-    done = (
+    said = (
         "Recovered; `ledger log --kind recovery` says what." if recovered else "Nothing to recover."
     )
-    _output.print_lines([done])
+    _output.done(said, as_json, recovered=recovered)

@@ -14,7 +14,7 @@ from ledger.cli._output import jobs_option, json_option, ledger_option
 from ledger.cli._questions import with_findings
 from ledger.report._audit import attestation_lines
 from ledger.report._sharing import bundle_lines, replication_lines
-from ledger.report._text import problem_lines, safe
+from ledger.report._text import problem_lines
 
 
 @click.command("bundle")
@@ -23,7 +23,11 @@ from ledger.report._text import problem_lines, safe
 )
 @click.option("--audit", "spec", metavar="SPEC", help="The audit file. [default: this ledger's]")
 @click.option(
-    "--write-up", "write_ups", multiple=True, metavar="FILE", help="A further page to include."
+    "--write-up",
+    "write_ups",
+    multiple=True,
+    metavar="FILE",
+    help="A page to include. [default: those that `ledger audit` checks]",
 )
 @click.option(
     "--withhold-item",
@@ -79,10 +83,12 @@ def bundle_command(reason: str | None, ledger: str | None, as_json: bool, **give
 )
 @click.option("--item", "items", multiple=True, metavar="ID", help="Only this item's.")
 @ledger_option
-def disclose_command(ledger: str | None, **given: Any) -> None:
+@json_option
+def disclose_command(ledger: str | None, as_json: bool, **given: Any) -> None:
     """Write the bodies that a bundle withholds, for one auditor. The file is plain text."""
     written = library.disclose(ledger=_output.chosen_ledger(ledger), **given)
-    _output.print_lines([safe(f"Wrote {count(written, 'record')} to {given['output']}.")])
+    said = f"Wrote {count(written, 'record')} to {given['output']}."
+    _output.done(said, as_json, records=written)
 
 
 @click.command("replicate")

@@ -57,7 +57,9 @@ def timestamp_command(
     url: str, timestamp_roots: tuple[str, ...], ledger: str | None, as_json: bool
 ) -> None:
     """Get an RFC 3161 timestamp for the checkpoint from the authority at URL."""
-    report = library.timestamp(url, roots=timestamp_roots, ledger=_output.chosen_ledger(ledger))
+    report = library.timestamp(
+        url, timestamp_roots=timestamp_roots, ledger=_output.chosen_ledger(ledger)
+    )
     who = report.authority or "The authority"
     said = wrap(f"{who} dates the first {count(report.records, 'record')} at {report.time}.")
     _output.finish(report, as_json, lambda: [*said, *problem_lines(report.problems)])

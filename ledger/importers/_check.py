@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from ledger._arguments import PathLike, or_default
 from ledger._parallel import Progress, no_progress, workers
 from ledger.analysis._overview import Overview, ScoreReport
-from ledger.chain._store import PathLike
 from ledger.importers._detect import Inputs
 from ledger.importers._options import ImportOptions
 from ledger.importers._stage import stage
@@ -31,7 +31,7 @@ def check(
     `files` may be folders. `by`, `require` and `every_slice` are as in `recompute_scores`.
     Raises LedgerError, naming the file, the place and the cause, if one cannot be read.
     """
-    overview, options = Overview(by, require, every_slice, ()), options or ImportOptions()
+    overview, options = Overview(by, require, every_slice, ()), or_default(options, ImportOptions)
     inputs = Inputs(files, options)
     report = ScoreReport(not_checked=list(NOT_CHECKED_OF_A_LOG))
     with workers(jobs, inputs.size) as pool:

@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from ledger._arguments import PathLike, paths_of
 from ledger._problems import LedgerError, Problem
-from ledger.chain._store import PathLike, is_ledger
+from ledger.chain._store import is_ledger
 from ledger.importers import _eee, _export, _helm, _inspect, _kaggle, _lm_eval, _promptfoo, _table
 from ledger.importers._format import Format, Found, look_at
 from ledger.importers._log import UnreadableError, UnrecognisedError
@@ -24,9 +25,7 @@ class Inputs:
     """In a folder, a file that is whole but no log is skipped, and counts as not checked."""
 
     def __init__(self, files: PathLike | Sequence[PathLike], options: ImportOptions) -> None:
-        self._given = [
-            Path(one) for one in ([files] if isinstance(files, str | os.PathLike) else files)
-        ]
+        self._given = paths_of(files)
         if not self._given:
             raise LedgerError("bad-option", "No file was named.")
         paths = {path: False for one in self._given if one.is_dir() for path in _files_in(one)}

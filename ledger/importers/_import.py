@@ -9,18 +9,18 @@ from typing import IO
 
 import msgspec
 
+from ledger._arguments import PathLike, or_default
 from ledger._parallel import Progress, no_progress, workers
 from ledger._problems import LedgerError, Problem
 from ledger.chain import _json
 from ledger.chain._bodies import Close
 from ledger.chain._catalog import Listed, list_runs, listing, save_runs, source_key
 from ledger.chain._drafts import Draft, draft
-from ledger.chain._store import PathLike
 from ledger.chain._writer import Appender, transaction
 from ledger.importers._detect import Inputs
 from ledger.importers._options import ImportOptions
 from ledger.importers._stage import CallDrafts, StagedRun, stage
-from ledger.recording._ledger import Ledger
+from ledger.recording._ledger import Ledger, as_ledger
 
 _INTERRUPTED = Close("abandoned", "its import was interrupted, and the file was imported again")
 
@@ -47,8 +47,8 @@ def import_logs(
     progress: Progress = no_progress,
 ) -> list[ImportedRun]:
     """Sign the runs in `files` into the ledger. If any file is refused, nothing is written."""
-    ledger = ledger if isinstance(ledger, Ledger) else Ledger(ledger)
-    options = options or ImportOptions()
+    ledger = as_ledger(ledger)
+    options = or_default(options, ImportOptions)
     inputs = Inputs(files, options)
     key = ledger._signing_key()
     with workers(jobs, inputs.size) as pool, tempfile.TemporaryFile() as spool:

@@ -71,6 +71,8 @@ def read_zip(source: SourceFile, notices: list[Notice]) -> tuple[Any, Iterator[R
             "[Content_Types].xml" in archive.NameToInfo or "mimetype" in archive.NameToInfo
         )
         cause = "it is a spreadsheet; save it as CSV" if spreadsheet else "it has no header.json"
+        if "checkpoint" in archive.NameToInfo:
+            cause = "it is a bundle, which `ledger replicate` checks"
         raise UnreadableError(f"it is not an Inspect log: {cause}")
     members = [archive.getinfo(name) for name in (header_name, *names)]
     for info in members:

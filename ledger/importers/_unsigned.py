@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Sequence
 
+from ledger._arguments import PathLike
 from ledger._parallel import Progress, workers
 from ledger._problems import Problem
 from ledger.chain._drafts import draft
@@ -11,7 +12,6 @@ from ledger.chain._genesis import new_genesis
 from ledger.chain._keys import SigningKey
 from ledger.chain._merkle import Frontier
 from ledger.chain._opened import Opened
-from ledger.chain._store import PathLike
 from ledger.chain._tip import Tip
 from ledger.chain._writer import Appender
 from ledger.importers._detect import Inputs

@@ -7,16 +7,16 @@ from typing import TypeVar
 
 import msgspec
 
+from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Problem, Report, exit_code
 from ledger.analysis._rescore import Variants
-from ledger.analysis._runs import ScoredRun
+from ledger.analysis._runs import RunNames, ScoredRun, select
 from ledger.chain._bodies import Body, Close, Scorer
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._home import KeySource
 from ledger.chain._judge import Verification
 from ledger.chain._opened import Opened, opened
-from ledger.chain._store import PathLike
 from ledger.chain._verify import verify_and_read
 from ledger.chain._witnesses import Witnesses
 from ledger.reading._reader import RunReader
@@ -25,6 +25,7 @@ from ledger.scoring._scores import score_run
 from ledger.scoring._tally import Findings, Tally
 
 B = TypeVar("B", bound=Body)
+_FALSE_CLAIMS = ("score-mismatch", "grade-mismatch", "answer-mismatch")
 REMARKS_NOT_CHECKED = "stated grades, predictions and narrations (run `ledger audit`)"
 
 
@@ -46,6 +47,16 @@ class Loaded:
     def sound(self) -> bool:
         """Whether it verified and its scores follow, so that anything may be built on them."""
         return self.verified and exit_code(self.reader.problems()) != 1
+
+    def chosen(self, names: RunNames) -> list[ScoredRun]:
+        """None unless it is sound, or the runs are named and only others make false claims."""
+        errors = [one for one in self.reader.problems() if one.severity == "error"]
+        if not self.verified or any(not names or one.code not in _FALSE_CLAIMS for one in errors):
+            return []
+        runs = select(self.runs, names)
+        spoilt = {one.run for one in errors}
+        own = {label for run in runs for label in (run.label, run.summary.corrects or run.label)}
+        return [] if spoilt & {None, *own} else runs
 
     def remarks(self, kind: type[B]) -> Iterator[tuple[int, int | None, B]]:
         """Each remark of a kind, with its number and that of the record it is about."""
@@ -81,7 +92,7 @@ class Loader:
     @cached_property
     def source(self) -> Opened:
         """Opened once, however often it is read."""
-        return opened(self.ledger)
+        return opened(self.ledger, leave_records=isinstance(self.jobs, str))
 
     def _read(
         self, hook: Hook | None, head: Checkpoint | None = None

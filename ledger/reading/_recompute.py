@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
+from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
 from ledger.analysis._overview import Overview, ScoreReport
 from ledger.chain._home import KeySource
 from ledger.chain._judge import Verification
-from ledger.chain._store import PathLike
 from ledger.chain._witnesses import Witnesses
 from ledger.reading._load import Loader
 

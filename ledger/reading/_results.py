@@ -7,25 +7,23 @@ from typing import TypeVar
 
 import msgspec
 
+from ledger._arguments import PathLike, texts_of
 from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Problem, Report, excerpt
 from ledger._settings_files import read_toml
 from ledger.analysis import _calibration, _compare, _failures, _policy_fit, _rescore
 from ledger.analysis._policy import Policy
 from ledger.analysis._resources import Price, ResourceReport, resources_of
-from ledger.analysis._runs import ScoredRun, boards, select
+from ledger.analysis._runs import RunNames, ScoredRun, boards
 from ledger.chain._home import KeySource
-from ledger.chain._store import PathLike
 from ledger.reading._correct import RuleChanges, append_corrections
 from ledger.reading._load import Loaded, Loader, scored_as
-from ledger.recording._ledger import Ledger
+from ledger.recording._ledger import as_ledger
 from ledger.scoring._calls import Hook
 from ledger.scoring._scores import closing_record
 from ledger.scoring._tally import Findings
 
 R = TypeVar("R", bound=Report)
-# Run numbers or model names; none means every run that is neither abandoned nor superseded.
-RunNames = Sequence[str | int] | str | int
 Prices = PathLike | Mapping[str, Mapping[str, float]]
 
 _PRICE_EXAMPLE = (
@@ -55,8 +53,9 @@ def about_runs(problems: list[Problem], runs: Sequence[ScoredRun]) -> list[Probl
 class Results:
     """The results in a ledger, read as by `recompute_scores`.
 
-    If that finds an error, a report holds the error and nothing else. A run with several scorers
-    is analysed under its first.
+    If that finds an error, a report holds the error and nothing else, unless runs are named and
+    the error is only in what other runs claim. A run with several scorers is analysed under its
+    first.
     """
 
     def __init__(
@@ -78,9 +77,8 @@ class Results:
         hook: Hook | None = None,
     ) -> R:
         loaded = self._loader.load(hook)
-        chosen = []
-        if loaded.sound:
-            chosen = select(loaded.runs, names)
+        chosen = loaded.chosen(names)
+        if chosen or loaded.sound:
             analyse(chosen, loaded)
         loaded.report_into(report)
         report.problems = about_runs(report.problems, chosen)
@@ -99,7 +97,7 @@ class Results:
         self, runs: RunNames = (), *, categories: Sequence[str] = (), item: str | None = None
     ) -> _failures.FailureReport:
         """Every unsuccessful attempt, or those of some categories or one item, with its text."""
-        categories = [categories] if isinstance(categories, str) else categories
+        categories = texts_of(categories)
         if unknown := set(categories) - set(_failures.CATEGORIES):
             known = ", ".join(_failures.CATEGORIES)
             raise LedgerError("bad-option", f"{excerpt(min(unknown))} is not one of: {known}.")
@@ -176,8 +174,7 @@ class Results:
             ]
             _rescore.describe(chosen, after, by, report)
             if append_reason is not None:
-                owner = self._loader.ledger
-                book = owner if isinstance(owner, Ledger) else Ledger(owner)
+                book = as_ledger(self._loader.ledger)
                 appended = append_corrections(book, loaded, chosen, after, append_reason)
                 for rescored, seq in zip(report.rescored, appended, strict=True):
                     rescored.correction = None if seq is None else str(seq)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
+from ledger._arguments import PathLike
 from ledger._problems import LedgerError
 from ledger.chain import _private_keys, _store
 from ledger.chain._bodies import Body
@@ -17,7 +18,6 @@ from ledger.chain._keys import SigningKey, VerifierKey
 from ledger.chain._manifest import Ranges
 from ledger.chain._opened import opened
 from ledger.chain._private_keys import Passphrase
-from ledger.chain._store import PathLike
 from ledger.chain._writer import transaction
 from ledger.recording._redact import Redactor, secrets_in_environment
 from ledger.recording._rules import own_scorer
@@ -111,7 +111,9 @@ class Ledger:
         """Close a run that a dead process left open. The reason is shown wherever the run is."""
         close = abandonment(reason, Redactor(secrets_in_environment()))
         if not (str(run).isascii() and str(run).isdigit() and len(str(run)) <= 12):
-            raise LedgerError("no-such-run", "A run is named by the number of its first record.")
+            raise LedgerError(
+                "no-such-run", "Give the run's number, which `ledger log --kind run` shows."
+            )
         with transaction(self._folder, self._signing_key()) as appender:
             require_open(appender, int(run))
             appender.append(draft(close), int(run))
@@ -137,3 +139,8 @@ class Ledger:
             named = read_manifest(self._folder, key, head)[0].withheld
             withheld = Ranges.of(stretch for one in named for stretch in one.records)
         yield from read_records(self._folder, key, sealed, start, kind, withheld)
+
+
+def as_ledger(given: PathLike | None, passphrase: Passphrase = None) -> Ledger:
+    """A Ledger is itself a path, and may already hold its key."""
+    return given if isinstance(given, Ledger) else Ledger(given, passphrase=passphrase)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
+from ledger._arguments import texts_of
 from ledger._problems import LedgerError, excerpt
 from ledger.chain._bodies import Group, Plan, Rule, Scorer
 from ledger.scoring._matchers import MATCHERS
@@ -14,7 +15,7 @@ _PLAN_RECORD_BYTES = 2**18
 
 
 def own_scorer(parser: str, matcher: str, abstain: Sequence[str]) -> Scorer:
-    phrases = [abstain] if isinstance(abstain, str) else list(abstain)
+    phrases = texts_of(abstain)
     if any(is_blank(normalise(phrase)) for phrase in phrases):
         raise LedgerError("bad-option", "An abstention phrase cannot be empty.")
     parser_rule = _latest("parser", parser, PARSERS)

@@ -13,6 +13,8 @@ def run_lines(report: RunReport) -> list[str]:
         return [*_dry_run_lines(report), *problem_lines(report.problems)]
     sent = f"Sent {count(report.sent, 'call')}" if report.sent else "Nothing was sent"
     sent += f" as batch {report.batch}" if report.sent and report.batch else ""
+    if not report.sent and report.state == "finished":
+        sent += "; another --label would run it again"
     state = f"{report.answered:,} of {count(report.planned, 'attempt')} answered"
     heading = wrap(f"Run {report.run} is {report.state}: {state}. {sent}.")
     return (

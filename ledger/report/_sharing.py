@@ -26,6 +26,7 @@ def bundle_lines(report: BundleReport) -> list[str]:
         ("Audit file", report.audit or "none"),
         ("Withheld", count(report.withheld_bodies, "body", "bodies")),
         ("Manifest", f"sha256:{report.manifest}"),
+        ("Not checked", "; ".join(report.not_checked)),
     ]
     return _rows(rows)
 

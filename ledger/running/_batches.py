@@ -9,14 +9,14 @@ from typing import cast
 
 from msgspec.structs import replace
 
+from ledger._arguments import PathLike
 from ledger._problems import LedgerError, Problem, excerpt
 from ledger.chain._bodies import Batch, Prompt, Response
 from ledger.chain._catalog import list_runs
 from ledger.chain._drafts import draft
 from ledger.chain._json import encode
-from ledger.chain._store import PathLike
 from ledger.chain._writer import transaction
-from ledger.recording._ledger import Ledger
+from ledger.recording._ledger import Ledger, as_ledger
 from ledger.recording._open_run import OpenRun
 from ledger.recording._redact import REDACTED, Redactor, secrets_in_environment
 from ledger.running._endpoint import BatchError, Batches, Model, Request, failed, unpaid
@@ -42,7 +42,7 @@ def submit(
 
     With `resend_unknown`, a batch is given up if the provider does not have it.
     """
-    job = Job(suite, Model(model) if isinstance(model, str) else model, options or RunOptions())
+    job = Job(suite, model, options)
     if job.endpoint.provider == "python":
         raise LedgerError("bad-option", "A Python function has no batch API. Use `ledger run`.")
     provider, book = cast(Batches, job.endpoint), ledger_for(ledger, create=True)
@@ -156,7 +156,7 @@ def collect(
     api_key_env: str | None = None,
 ) -> RunReport:
     """Record the results of the batch that is out, if it has ended. `run` chooses among several."""
-    book = ledger if isinstance(ledger, Ledger) else Ledger(ledger)
+    book = as_ledger(ledger)
     opened = _run_to_collect(book, run)
     with sole_worker(book, opened.body.fingerprint):
         opened.refresh()

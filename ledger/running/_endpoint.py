@@ -12,7 +12,7 @@ from typing import Any, Literal, Protocol, TypeVar
 
 import msgspec
 
-from ledger._problems import LedgerError
+from ledger._problems import LedgerError, missing_extra
 from ledger.chain._bodies import Response
 from ledger.chain._json import storable
 
@@ -123,8 +123,7 @@ def open_client(maker: str, model: Model, dry_run: bool) -> tuple[Any, Any, str 
     try:
         sdk = importlib.import_module(name)
     except ImportError:
-        message = f"This needs the `{name}` extra. In a clone: pip install '.[{name}]'"
-        raise LedgerError("missing-extra", message) from None
+        raise missing_extra("This", name) from None
     base_url = model.base_url or os.environ.get(f"{maker.upper()}_BASE_URL") or None
     variable = model.api_key_env or f"{maker.upper()}_API_KEY"
     key = os.environ.get(variable, "").strip()

@@ -46,7 +46,7 @@ class FunctionEndpoint:
             )
             return Reply(failed(f"{type(error).__name__}: {error}", unknown))
         fields = result if isinstance(result, Mapping) else {"text": result}
-        if "text" not in fields or not isinstance(fields["text"], str | None):
+        if result is None or "text" not in fields or not isinstance(fields["text"], str | None):
             return Reply(
                 failed(f"the function returned {type(result).__name__}, not text", True), "stop"
             )

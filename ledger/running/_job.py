@@ -12,12 +12,12 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from ledger._arguments import PathLike, or_default
 from ledger._problems import LedgerError, excerpt
 from ledger.chain import _json
 from ledger.chain._bodies import MAX_REPEATS, Close, EndpointRef, Prompt, Run, SuiteRef
 from ledger.chain._catalog import list_runs
 from ledger.chain._drafts import draft
-from ledger.chain._store import PathLike
 from ledger.chain._writer import Appender, transaction
 from ledger.importers.suites._suite import load_suite
 from ledger.recording._ledger import Ledger
@@ -81,8 +81,15 @@ class RunOptions:
 
 class Job:
     def __init__(
-        self, suite: PathLike, model: Model, options: RunOptions, dry_run: bool = False
+        self, suite: PathLike, model: Model | str, options: RunOptions | None, dry_run: bool = False
     ) -> None:
+        model, options = (
+            Model(model) if isinstance(model, str) else model,
+            or_default(options, RunOptions),
+        )
+        if not isinstance(model, Model):
+            message = "Name the model, or give a function as ledger.Model(name, function=...)."
+            raise LedgerError("bad-option", message)
         if not 1 <= options.repeats <= MAX_REPEATS or (
             options.limit is not None and options.limit < 1
         ):

@@ -2,18 +2,18 @@
 
 from typing import Literal
 
+from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
 from ledger._problems import Problem, Report
 from ledger.analysis._boxes import RULE, boxes_of, plain_sentence
-from ledger.analysis._runs import select
+from ledger.analysis._runs import RunNames, select
 from ledger.analysis._sentences import check_sentence
 from ledger.chain._bodies import Narration, Response
 from ledger.chain._home import KeySource
 from ledger.chain._json import storable
-from ledger.chain._store import PathLike
 from ledger.reading._load import Loader
-from ledger.reading._results import RunNames, about_runs
-from ledger.recording._ledger import Ledger
+from ledger.reading._results import about_runs
+from ledger.recording._ledger import as_ledger
 from ledger.running._endpoint import Model, Request
 from ledger.running._job import ask_once, connect
 from ledger.scoring._parsers import without_reasoning
@@ -52,7 +52,7 @@ def narrate(
 
     With `record`, the owner signs the boxes, the draft, the decision and its reasons.
     """
-    book = ledger if isinstance(ledger, Ledger) else Ledger(ledger)
+    book = as_ledger(ledger)
     if record:
         book._signing_key()  # before a call is paid for
     loaded = Loader(book, key, (), accept_grades, jobs, progress).load()

@@ -3,10 +3,11 @@
 import time
 from collections.abc import Mapping
 
+from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Problem, excerpt
 from ledger.analysis._resources import Price
-from ledger.chain._store import PathLike, is_ledger, locate
+from ledger.chain._store import is_ledger, locate
 from ledger.chain._writer import transaction
 from ledger.reading._results import Prices, read_prices
 from ledger.recording._ledger import Ledger
@@ -49,12 +50,7 @@ def run_suite(
     and those whose outcome is unknown only with `resend_unknown`. `close` sends nothing, and ends
     the run as it stands. The caps hold for this one call of the function.
     """
-    job = Job(
-        suite,
-        Model(model) if isinstance(model, str) else model,
-        options or RunOptions(),
-        dry_run or close,
-    )
+    job = Job(suite, model, options, dry_run or close)
     limits, table = (
         Limits(concurrency=concurrency, max_calls=max_calls, max_cost=max_cost),
         read_prices(prices),

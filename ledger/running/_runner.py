@@ -247,7 +247,7 @@ class Runner:
                 # A rate limit is on the account, so every call waits.
                 self._not_before = max(self._not_before, time.monotonic() + wait)
         elif reply.then != "go-on":
-            self._stop("provider-refused", f"the provider will not take calls now: {error}")
+            self._stop("provider-refused", f"the provider refuses the calls: {error}")
         elif call.key not in self._failed_before:
             self._failures_in_a_row += 1
             if self._failures_in_a_row >= _MAX_FAILURES_IN_A_ROW:

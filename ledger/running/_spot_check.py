@@ -8,9 +8,10 @@ from typing import Any
 
 import msgspec
 
+from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Problem, Report, count
-from ledger.analysis._runs import Estimate, ScoredRun, estimate, select
+from ledger.analysis._runs import Estimate, RunNames, ScoredRun, estimate, select
 from ledger.audit._subject import Subject
 from ledger.audit.grades import _scales, _sheet
 from ledger.audit.grades._targets import for_grading
@@ -18,9 +19,7 @@ from ledger.chain._bodies import Prompt, Response
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._durable import replace_file
 from ledger.chain._home import KeySource
-from ledger.chain._store import PathLike
 from ledger.reading._load import Loader
-from ledger.reading._results import RunNames
 from ledger.running._endpoint import Model, Request
 from ledger.running._job import ask_once, connect
 from ledger.scoring._attempts import Attempt

@@ -165,7 +165,13 @@ def fill_report(report: RunReport, run: OpenRun) -> RunReport:
         ]
         message = f"{count(len(status.failed), 'call')} failed: {_listed(status.failed)}."
         message += f" Last error: {excerpt(errors[-1], 300)}"
-        pending("failed-calls", message, "Repeat the command to send them again, or add --close.")
+        advice = "Repeat the command to send them again, or add --close."
+        if not status.settled:
+            advice += (
+                " If the model's name or address is wrong, correcting it starts another run: "
+                f"end this one with `ledger abandon {run.seq} --reason TEXT`."
+            )
+        pending("failed-calls", message, advice)
     if status.batch:
         pending(
             "batch-out",

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
+from ledger._arguments import PathLike
 from ledger._problems import Problem, Report, Severity, excerpt
 from ledger.chain._json import encode_sorted
-from ledger.chain._store import PathLike
 from ledger.importers.suites._suite import HIDDEN, SLOT, Suite, load_suite
 from ledger.importers.suites._suite_file import SuiteItem
 from ledger.scoring._matchers import as_text

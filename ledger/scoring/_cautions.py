@@ -56,7 +56,11 @@ def caution_about_scorer(
             f"abstentions (first: {excerpt(first.item, 40)}), but only ESCALATE and declared "
             "phrases count as such."
         )
-        advice = "Declare each phrase with --abstain when checking or importing."
+        advice = (
+            "Declare each phrase with --abstain."
+            if tally.seq is None
+            else f"See what declaring one changes: `ledger rescore {tally.label} --abstain PHRASE`."
+        )
         tally.report("undeclared-abstentions", "warning", message, first.response, advice)
     if outcomes["ungraded"] > notes["defaulted-grades"] * harness:
         message = f"{about}{outcomes['ungraded']:,} of {total} got no readable grade"

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import msgspec
 
+from ledger._arguments import PathLike, paths_of
 from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Problem, Report, count
 from ledger.audit import _spec
@@ -23,7 +24,6 @@ from ledger.chain._keys import SigningKey
 from ledger.chain._manifest import Manifest
 from ledger.chain._private_keys import Passphrase
 from ledger.chain._record import segment_name
-from ledger.chain._store import PathLike
 from ledger.chain._verify import verify
 from ledger.reading._load import Loader
 from ledger.recording._ledger import Ledger
@@ -76,21 +76,25 @@ def bundle(
 ) -> BundleReport:
     """The same records and files always give the same bytes. The ledger itself is only read.
 
-    It takes the audit file `spec`, by default this ledger's own, with its write-ups and any others.
+    It takes the audit file `spec`, by default this ledger's own, with the write-ups that it lists
+    and `write_ups`; if there are neither, with each page that `run_audit` would find.
     It refuses if withheld text would stand elsewhere in the bundle, unless `allow_leaks`.
     """
     plan = _spec.plan_for_ledger(spec, ledger)
     book = ledger if isinstance(ledger, Ledger) else Ledger(plan.ledger, passphrase=passphrase)
     key, path = book._signing_key(), Path(output)
     require_free(path, book._opened)
-    others = [write_ups] if isinstance(write_ups, str | os.PathLike) else write_ups
-    names = _names([*filter(None, [plan.file]), *plan.write_ups.values(), *map(Path, others)])
+    named = paths_of(write_ups)
+    # Pages that were only come across, such as drafts, give way to those that are named.
+    own = [] if named and plan.spec.write_ups is None else plan.write_ups.values()
+    names = _names([*filter(None, [plan.file]), *own, *named])
     files = {name: read_limited(file, _MAX_FILE_BYTES) for name, file in names.items()}
     loaded = Loader(book, str(key.verifier), (), True, jobs, progress, True).load()
     if not loaded.verified or not (head := loaded.reader.head):
         return BundleReport(problems=loaded.problems)
 
     report = BundleReport(path=str(path), records=head.size)
+    report.not_checked = ["the write-ups and grades (run `ledger replicate` before you publish)"]
     report.problems = [
         msgspec.structs.replace(one, severity="warning", advice="A replication will fail on this.")
         for one in loaded.reader.problems()
@@ -126,7 +130,7 @@ def _leaks(places: list[str], allowed: bool) -> list[Problem]:
     more = f" and {count(len(places) - 5, 'other place')}" * (len(places) > 5)
     message = f"Withheld text also stands in {', '.join(places[:5])}{more}."
     if places and not allowed:
-        advice = "Withhold or edit these too, or add --allow-leaks to publish it there."
+        advice = "Withhold those records too and edit those files, or accept it with --allow-leaks."
         raise LedgerError("withheld-text-leaks", f"{message} {advice}")
     return [Problem("withheld-text-leaks", "warning", message)] * bool(places)
 

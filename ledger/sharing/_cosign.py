@@ -7,6 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Problem, Report
 from ledger.chain import _home, _people, _store
@@ -18,7 +19,6 @@ from ledger.chain._judge import Verification
 from ledger.chain._keys import VerifierKey
 from ledger.chain._opened import opened
 from ledger.chain._private_keys import Passphrase
-from ledger.chain._store import PathLike
 from ledger.chain._verify import verify
 from ledger.sharing._files import require_free
 

@@ -1,21 +1,20 @@
 """Give one auditor the bodies that a bundle withholds, and put them back in their places."""
 
-import os
 import shutil
 from codecs import BOM_UTF8
 from collections.abc import Sequence
 from itertools import groupby
 from pathlib import Path
 
+from ledger._arguments import PathLike, paths_of
 from ledger._problems import LedgerError, Problem
 from ledger.chain import _store
 from ledger.chain._manifest import Ranges
 from ledger.chain._opened import Opened, opened
 from ledger.chain._record import LINE, MAX_LINE_BYTES, segment_name
 from ledger.chain._scan import Damage, examine
-from ledger.chain._store import PathLike
 from ledger.chain._verify import verify
-from ledger.recording._ledger import Ledger
+from ledger.recording._ledger import as_ledger
 from ledger.sharing._files import require_free, staged
 from ledger.sharing._sealed import calls_by_record, sealed_lines
 from ledger.sharing._withholding import Withhold, chosen_records
@@ -25,7 +24,7 @@ def disclose(
     bundle: PathLike, output: PathLike, *, items: Sequence[str] = (), ledger: PathLike | None = None
 ) -> int:
     """Write the whole lines that `bundle` withholds, or those of some items. Returns how many."""
-    book, published = ledger if isinstance(ledger, Ledger) else Ledger(ledger), opened(bundle)
+    book, published = as_ledger(ledger), opened(bundle)
     for source in (book._opened, published):
         require_free(Path(output), source)
     key = book.verifier_key
@@ -62,7 +61,7 @@ def with_disclosed(
     bundle: Opened, size: int, files: PathLike | Sequence[PathLike]
 ) -> tuple[Opened, list[Problem]]:
     """A copy of a verified bundle that has these bodies too, and the lines that do not belong."""
-    paths = [Path(one) for one in ([files] if isinstance(files, str | os.PathLike) else files)]
+    paths = paths_of(files)
     places, problems = _index(paths)
     copy = Opened(bundle.name)
     copy.published = bundle

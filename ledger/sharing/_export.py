@@ -10,17 +10,18 @@ from typing import IO, Any
 
 import msgspec
 
+from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Problem, Report
 from ledger._spreadsheets import inert
-from ledger.analysis._runs import ScoredRun, select
+from ledger.analysis._runs import RunNames, ScoredRun
 from ledger.chain import _json
+from ledger.chain._bundle_files import sha256_of
 from ledger.chain._home import KeySource
-from ledger.chain._store import PathLike
 from ledger.importers._export import DETAILS, HEAD, Details, Head, as_cells, columns_of, tag_column
 from ledger.reading._calls import each_call
 from ledger.reading._load import Loaded, Loader
-from ledger.reading._results import RunNames, about_runs
+from ledger.reading._results import about_runs
 from ledger.scoring._attempts import Attempt
 from ledger.scoring._calls import Call, Rules
 from ledger.sharing._files import require_free, staged
@@ -65,11 +66,17 @@ def export(
     if path:
         require_free(path, loader.source, is_folder=chosen_format == "eee")
     loaded, report = loader.load(), ExportReport()
-    chosen = select(loaded.runs, runs) if loaded.sound else []
+    chosen = loaded.chosen(runs)
     if chosen_format == "eee" and any(
         one.withheld for run in chosen for one in run.tally.attempts()
     ):
         raise LedgerError("bad-option", "Every Eval Ever has no form for a withheld attempt.")
+    if path and path.is_file():
+        digest = sha256_of(path)
+        if any(
+            run.tally.run.source and run.tally.run.source.sha256 == digest for run in loaded.runs
+        ):
+            raise LedgerError("file-exists", f"{path} is the log of a run. Name another file.")
     if chosen:
         with staged(Path(output) if isinstance(output, str | os.PathLike) else output) as place:
             if chosen_format == "eee":

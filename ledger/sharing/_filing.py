@@ -5,6 +5,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from ledger._arguments import PathLike
 from ledger._problems import LedgerError, Problem, Report
 from ledger.audit._attestations import (
     AttestationResult,
@@ -23,9 +24,8 @@ from ledger.chain._manifest import MANIFEST
 from ledger.chain._opened import opened
 from ledger.chain._people import KnownKeys
 from ledger.chain._proofs import tree_of
-from ledger.chain._store import PathLike
 from ledger.chain._verify import read_earlier, verify
-from ledger.recording._ledger import Ledger
+from ledger.recording._ledger import Ledger, as_ledger
 from ledger.sharing._files import read_limited
 from ledger.sharing._sealed import sealed_lines
 
@@ -74,7 +74,7 @@ def verified_head(book: Ledger, since: PathLike | tuple[()] = ()) -> tuple[Verif
 
 def file_statement(file: PathLike, *, ledger: PathLike | None = None) -> FilingReport:
     """File an auditor's attestation as a record, or a cosigned checkpoint under witnessed/."""
-    book, path = ledger if isinstance(ledger, Ledger) else Ledger(ledger), Path(file)
+    book, path = as_ledger(ledger), Path(file)
     data = read_limited(path, MAX_CHECKPOINT_BYTES)
     if not data.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"{"):
         return _file_cosignature(book, path)

@@ -6,6 +6,7 @@ from typing import Any
 
 import msgspec
 
+from ledger._arguments import PathLike
 from ledger._problems import LedgerError, Problem, Report
 from ledger.audit._subject import Subject
 from ledger.audit.grades._targets import find_target
@@ -17,7 +18,6 @@ from ledger.chain._home import KeySource
 from ledger.chain._keys import VerifierKey
 from ledger.chain._proofs import proof_text, proven, tree_of
 from ledger.chain._record import Entry
-from ledger.chain._store import PathLike
 from ledger.reading._calls import call_of
 from ledger.reading._load import Loader
 from ledger.scoring._assemble import assemble_stretch, decode

@@ -10,6 +10,7 @@ from typing import Any
 
 from filelock import FileLock
 
+from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Report
 from ledger.chain import _home, _store
@@ -17,7 +18,6 @@ from ledger.chain._bundle_files import sha256_of
 from ledger.chain._durable import make_folder
 from ledger.chain._home import KeySource
 from ledger.chain._manifest import MANIFEST
-from ledger.chain._store import PathLike
 from ledger.chain._verify import verify_and_read
 from ledger.reading._load import Loader
 from ledger.sharing import _index
@@ -47,7 +47,7 @@ def query(
     *,
     ledger: PathLike | None = None,
     key: KeySource | None = None,
-    seconds: float = 60,
+    timeout: float = 60,
     jobs: int = 1,
     progress: Progress = no_progress,
 ) -> QueryReport:
@@ -55,12 +55,12 @@ def query(
 
     With None for `sql`, only the index is built. It is kept in LEDGER_HOME, never in the ledger.
     """
-    if not seconds > 0:
+    if not timeout > 0:
         raise LedgerError("bad-option", "The time limit must be above 0.")
     report = QueryReport()
     with _current_index(Loader(ledger, key, (), True, jobs, progress), report) as index:
         if index and sql is not None:
-            _run(index, sql, parameters, seconds, report)
+            _run(index, sql, parameters, timeout, report)
     return report
 
 

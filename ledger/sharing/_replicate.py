@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError, Problem
 from ledger.audit import _spec
@@ -18,11 +19,11 @@ from ledger.chain._bundle_files import sha256_of
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._durable import replace_file
 from ledger.chain._home import KeySource
+from ledger.chain._judge import unverified
 from ledger.chain._keys import SigningKey, VerifierKey
 from ledger.chain._manifest import MANIFEST
 from ledger.chain._opened import Opened, opened
 from ledger.chain._private_keys import Passphrase
-from ledger.chain._store import PathLike
 from ledger.chain._verify import verify
 from ledger.chain._witnesses import Witnesses
 from ledger.chain._writer import record_time
@@ -97,24 +98,22 @@ def _signer(
 
 
 def _answers(report: AuditReport, accepted_grades: bool) -> Answers:
-    verification = report.ledgers[0].verification if report.ledgers else None
-    witnesses = {
-        (one.kind, one.name): one for one in (verification.witnesses if verification else ())
-    }
+    verification = report.ledgers[0].verification if report.ledgers else unverified([])
+    witnesses = {(one.kind, one.name): one for one in verification.witnesses}
     bases = Counter(
         one.basis if one.status in ("match", "mismatch", "unreported") else None
         for one in report.scores
     )
     return Answers(
         result=_OUTCOMES[report.exit_code],
-        intact=verification.intact if verification else None,
-        complete=verification.complete if verification else None,
-        signed_by=verification.signed_by if verification else None,
+        intact=verification.intact,
+        complete=verification.complete,
+        signed_by=verification.signed_by,
         dated_by=[f"{one.name}: {one.size} records at {one.time}" for one in witnesses.values()],
         from_responses=bases["responses"],
         from_grades=bases["grades"],
         not_recomputed=bases[None],
-        withheld_bodies=verification.withheld_bodies if verification else 0,
+        withheld_bodies=verification.withheld_bodies,
         accepted_grades=accepted_grades,
         problems=dict(Counter(one.code for one in report.problems if one.severity != "warning")),
     )

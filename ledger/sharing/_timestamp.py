@@ -2,21 +2,19 @@
 
 import hashlib
 import http.client
-import os
 import urllib.request
 from collections.abc import Sequence
-from pathlib import Path
 
 from rfc3161_client import HashAlgorithm, TimestampRequestBuilder, decode_timestamp_response
 
+from ledger._arguments import PathLike, paths_of
 from ledger._problems import LedgerError, Problem, Report
 from ledger.chain import _witnesses
 from ledger.chain._durable import replace_file
 from ledger.chain._remote import shown
-from ledger.chain._store import PathLike
 from ledger.chain._timestamps import read_roots, stamped_at
 from ledger.chain._writer import record_time
-from ledger.recording._ledger import Ledger
+from ledger.recording._ledger import as_ledger
 from ledger.sharing._filing import keep_witnessed, verified_head
 
 _SECONDS, _MAX_BYTES = 60, 2**20
@@ -31,15 +29,13 @@ class TimestampReport(Report, kw_only=True):
 
 
 def timestamp(
-    url: str, *, roots: PathLike | Sequence[PathLike] = (), ledger: PathLike | None = None
+    url: str, *, timestamp_roots: PathLike | Sequence[PathLike] = (), ledger: PathLike | None = None
 ) -> TimestampReport:
-    """Only the checkpoint's SHA-256 is sent. With `roots`, a token is kept only if it verifies."""
+    """Only the checkpoint's SHA-256 is sent. With roots, a token is kept only if it verifies."""
     if not url.lower().startswith(("http://", "https://")):
         raise LedgerError("bad-option", "An authority's address starts with http:// or https://.")
-    trusted = read_roots(
-        [Path(one) for one in ([roots] if isinstance(roots, str | os.PathLike) else roots)]
-    )
-    book = ledger if isinstance(ledger, Ledger) else Ledger(ledger)
+    trusted = read_roots(paths_of(timestamp_roots))
+    book = as_ledger(ledger)
     _, head = verified_head(book)
     builder = TimestampRequestBuilder().data(head.text).hash_algorithm(HashAlgorithm.SHA256)
     request = builder.nonce(nonce=True).cert_request(cert_request=True).build()

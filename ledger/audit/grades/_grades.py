@@ -4,8 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
+from ledger._arguments import PathLike, texts_of
 from ledger._parallel import Progress, no_progress
 from ledger._problems import LedgerError
+from ledger.analysis._runs import RunNames
 from ledger.audit._subject import Subject
 from ledger.audit.grades import _files, _scales, _sheet, _targets
 from ledger.audit.grades._review import review
@@ -21,10 +23,8 @@ from ledger.chain._home import KeySource
 from ledger.chain._json import storable
 from ledger.chain._keys import SigningKey
 from ledger.chain._private_keys import Passphrase
-from ledger.chain._store import PathLike
 from ledger.reading._load import Loader
-from ledger.reading._results import RunNames
-from ledger.recording._ledger import Ledger
+from ledger.recording._ledger import as_ledger
 from ledger.recording._redact import without_credentials
 
 GRADES_NOT_CHECKED = "that a grader judged well, or is a person"
@@ -48,7 +48,7 @@ class Grades:
         jobs: int = 1,
         progress: Progress = no_progress,
     ) -> None:
-        self._book = ledger if isinstance(ledger, Ledger) else Ledger(ledger, passphrase=passphrase)
+        self._book = as_ledger(ledger, passphrase)
         self._loader = Loader(self._book, key, (), True, jobs, progress)
         self._grader_key, self._passphrase = grader_key, passphrase
         self._output = None if output is None else Path(output)
@@ -229,7 +229,7 @@ class Grades:
         """Responses, or a `sample` of them, that `grader` has not yet graded on the scale."""
         stated = self._state()
         chosen = _scales.read_scale(scale or "correctness", stated.scales)
-        outcomes = [outcomes] if isinstance(outcomes, str) else outcomes
+        outcomes = texts_of(outcomes)
         targets = _targets.responses(stated.subject, runs, outcomes, sample, seed)
         done = {
             grade.target

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from ledger._arguments import PathLike, texts_of
 from ledger._examination import Examination
 from ledger._problems import LedgerError, Report, excerpt
 from ledger.audit._subject import Subject
@@ -12,10 +13,9 @@ from ledger.audit.predictions._review import PredictionResult, review_prediction
 from ledger.chain._bodies import Prediction
 from ledger.chain._json import storable
 from ledger.chain._people import KnownKeys
-from ledger.chain._store import PathLike
 from ledger.chain._writer import record_time
 from ledger.reading._load import Loader
-from ledger.recording._ledger import Ledger
+from ledger.recording._ledger import as_ledger
 from ledger.recording._redact import without_credentials
 
 
@@ -43,7 +43,7 @@ def predict(
         raise LedgerError("bad-option", "A slice is a tag and its value, as in shape=judge.")
     members = {name: _models(name, models) for name, models in (groups or {}).items()}
     condition = None if when is None else _conditions.parse(when)
-    book = ledger if isinstance(ledger, Ledger) else Ledger(ledger)
+    book = as_ledger(ledger)
     loader = Loader(book, None, (), True)
     before = Subject.read(loader).require_intact()
     if condition:
@@ -63,7 +63,7 @@ def predict(
 
 
 def _models(name: str, models: Sequence[str]) -> list[str]:
-    listed = [one.strip() for one in ([models] if isinstance(models, str) else models)]
+    listed = [one.strip() for one in texts_of(models)]
     if not _conditions.GROUP_NAME.fullmatch(name) or not listed or not all(listed):
         message = f"The group {excerpt(name)} needs a one-word name and its models: small=a,b."
         raise LedgerError("bad-option", message)

@@ -10,11 +10,11 @@ from typing import Any
 
 import msgspec
 
+from ledger._arguments import PathLike
 from ledger._problems import LedgerError, excerpt
 from ledger._settings_files import read_text, read_toml
 from ledger.chain import _json
 from ledger.chain._bodies import ESCALATE, Prompt, Rule, Scorer, ShapeRules
-from ledger.chain._store import PathLike
 from ledger.importers._json_stream import loads
 from ledger.importers._log import UnreadableError
 from ledger.importers.suites._suite_file import JudgeFile, ShapeFile, SuiteFile, SuiteItem

@@ -72,6 +72,10 @@ def _checked(pairs: list[tuple[str, Any]], from_cells: bool, file: str, line: in
             fields[plain_name(name)] = structure(value) if is_json else value
         elif name.strip().lower().startswith(("tag:", "tags.")):
             tags[name.strip()[4:].lstrip(". ").lower()] = value
+    # As a table calls it.
+    prompts = [value for name, value in pairs if plain_name(name) == "prompt"]
+    if "input" not in fields and len(prompts) == 1:
+        fields["input"] = prompts[0]
     for name in _REQUIRED:
         if not (cells.text(fields.get(name)) or "").strip():
             hint = ". Write ESCALATE if it cannot be answered" if name == "expected" else ""

@@ -10,6 +10,7 @@ from ledger.report._text import safe
 from ledger.report.page._boards import Board, Rates, Row, has_rates, slice_name
 from ledger.scoring._results import Score
 
+MARK = "[//]: # (Made by ledger report, which may replace a file that starts with this line.)"
 _ACTIVE = re.compile(r"[!-,/:-@\[-`{-~]|(?<=www)\.", re.IGNORECASE)
 # What can stand between quotes in a comment in a table.
 _NAMEABLE = re.compile(r"(?:(?!--)[\w .,:/()@+=-])+")
@@ -20,7 +21,7 @@ def _text(text: str) -> str:
 
 
 def markdown_of(boards: Sequence[Board], runs: Sequence[ScoredRun], signed: bool) -> str:
-    lines = [] if signed else ["These figures are from an unsigned log.", ""]
+    lines = [MARK, ""] + ([] if signed else ["These figures are from an unsigned log.", ""])
     for board in boards:
         lines += [f"## {_text(', '.join(board.tasks[:5]))}", ""]
         lines += _rates_table([(row, None, row.rates) for row in board.rows], signed)

@@ -1,6 +1,5 @@
 """Write a report of a ledger or of bare logs, whole or not at all."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from importlib.util import find_spec
@@ -9,22 +8,22 @@ from typing import Literal
 
 import msgspec
 
+from ledger._arguments import PathLike, paths_of
 from ledger._parallel import Progress, no_progress
-from ledger._problems import LedgerError, Problem, Report
+from ledger._problems import LedgerError, Problem, Report, missing_extra
 from ledger.audit import _spec
 from ledger.audit._audit import Audit, AuditReport, Options, finished
 from ledger.audit._subject import Subject
 from ledger.chain._durable import replace_file
 from ledger.chain._home import KeySource
 from ledger.chain._opened import opened
-from ledger.chain._store import PathLike
 from ledger.chain._witnesses import Witnesses
 from ledger.importers._check import NOT_CHECKED_OF_A_LOG
 from ledger.importers._options import ImportOptions
 from ledger.reading._load import Loader
 from ledger.reading._results import Prices, read_prices
 from ledger.report.page._boards import Board, boards_of, has_rates
-from ledger.report.page._markdown import markdown_of
+from ledger.report.page._markdown import MARK, markdown_of
 from ledger.sharing._files import require_free
 
 _MAX_PLOTTED_BOARDS = 8
@@ -67,7 +66,9 @@ def write_report(
     A ledger that does not verify gives no report. Any other finding is shown in the page.
     `figures` names a folder for each figure as SVG and PNG.
     """
-    given = [logs] if isinstance(logs, str | os.PathLike) else list(logs)
+    given = paths_of(logs)
+    if absent := [one for one in given if not one.exists()]:
+        raise LedgerError("unreadable-input", f"{absent[0]}: no such file.")
     if given and (ledger or spec or key or since):
         raise LedgerError("bad-option", "A log is not signed. Name logs, or a ledger and its key.")
     if not 0 < tolerance < 1 or (markdown and figures):
@@ -75,12 +76,11 @@ def write_report(
             "bad-option", "The tolerance lies between 0 and 1, and Markdown has no figures."
         )
     if not markdown and not (find_spec("matplotlib") and find_spec("jinja2")):
-        raise LedgerError(
-            "missing-extra", "A page needs the `report` extra. In a clone: pip install '.[report]'"
-        )
+        raise missing_extra("A page", "report")
     path, table = Path(output), read_prices(prices)
-    if any(path.resolve() == Path(one).resolve() for one in given):
+    if any(path.resolve() == one.resolve() for one in given):
         raise LedgerError("bad-option", f"{path} is one of the logs. Name another file.")
+    _require_fitting(path, markdown)
     loader = Loader(None, key, since, accept_grades, jobs, progress, True, witnesses)
     found: list[Problem] = []
     if given:
@@ -119,16 +119,32 @@ def write_report(
     return report
 
 
+def _require_fitting(path: Path, markdown: bool) -> None:
+    if (
+        path.suffix.lower() in (".html", ".htm", ".pdf")
+        if markdown
+        else path.suffix.lower() in (".md", ".pdf")
+    ):
+        message = (
+            f"{path}: a report is HTML, or with --markdown, Markdown. Print the page for a PDF."
+        )
+        raise LedgerError("bad-option", message)
+    if markdown and path.is_file() and path.stat().st_size:
+        with path.open("rb") as file:
+            if file.read(len(MARK)) != MARK.encode():
+                message = f"{path} is not an earlier report, and would be lost. Name another file."
+                raise LedgerError("file-exists", message)
+
+
 def _plan(spec: PathLike | None, ledger: PathLike | None, with_write_ups: bool) -> _spec.Plan:
     """The ledger's own audit, without the checks of docs and guards."""
     source = None if spec is not None and ledger is None else opened(ledger)
-    if source and not with_write_ups:
+    if not with_write_ups:
+        source = source or _spec.plan_for_ledger(spec, None).ledger
         return _spec.Plan(None, _spec.Spec(), source, {}, None)
     if source and source.is_bundle and spec is None:
         return _spec.bundle_plan(source)
     plan = _spec.plan_for_ledger(spec, source)
-    if not with_write_ups:
-        return _spec.Plan(None, _spec.Spec(), plan.ledger, {}, None)
     return replace(plan, project=None, spec=msgspec.structs.replace(plan.spec, guard=[]))
 
 
