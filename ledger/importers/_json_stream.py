@@ -10,6 +10,8 @@ from ledger.importers._log import TOO_DEEP, Raw, UnreadableError
 from ledger.importers._source import MAX_SAMPLE_BYTES, SourceFile, undecodable
 
 _BLOCK = 2**18
+# What ends this close to the end of the text read so far may have been cut.
+_MARGIN = 16
 _BLANK = re.compile(r"[ \t\r\n]*")
 _DECODER = json.JSONDecoder(object_pairs_hook=unique_keys)
 
@@ -51,14 +53,18 @@ class JsonStream:
     def error(self, cause: str) -> UnreadableError:
         return UnreadableError(cause, f"line {self.line}")
 
+    def _too_large(self) -> UnreadableError:
+        return self.error(f"a value is larger than the limit of {MAX_SAMPLE_BYTES >> 20} MiB")
+
     def _read_more(self) -> bool:
         line = self.line
         self._text, self._at, self._counted_to = self._text[self._at :], 0, 0
-        if len(self._text) > MAX_SAMPLE_BYTES:
-            raise self.error(f"a value is larger than the limit of {MAX_SAMPLE_BYTES >> 20} MiB")
+        room = MAX_SAMPLE_BYTES + 2 * _MARGIN - len(self._text)
+        if room <= 0:
+            raise self._too_large()
         try:
             # Doubling keeps the reparsing of one long value linear.
-            more = self._file.read(max(_BLOCK, len(self._text)))
+            more = self._file.read(min(room, max(_BLOCK, len(self._text))))
         except UnicodeError as error:
             raise undecodable(error, line - 1 + self._text.count("\n")) from None
         self._text += more
@@ -87,7 +93,9 @@ class JsonStream:
                 value, end = _DECODER.raw_decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 offset = error.pos - self._at
-                maybe_cut = error.pos > len(self._text) - 16 or error.msg.startswith("Unterminated")
+                maybe_cut = error.pos > len(self._text) - _MARGIN or error.msg.startswith(
+                    "Unterminated"
+                )
                 if maybe_cut and self._read_more():
                     continue
                 self._at += offset
@@ -97,8 +105,10 @@ class JsonStream:
             except ValueError as error:
                 raise self.error(_cause(error)) from None
             self.last_size = end - self._at
+            if self.last_size > MAX_SAMPLE_BYTES:
+                raise self._too_large()
             # A number at the very end of the block may go on in the next.
-            if end < len(self._text) - 16 or not self._read_more():
+            if end < len(self._text) - _MARGIN or not self._read_more():
                 self._at += self.last_size
                 return value
 

@@ -18,6 +18,8 @@ MAX_ROW_CHARACTERS = 16 * 2**20
 MAX_SAMPLE_BYTES = 256 * 2**20
 MAX_UNZIPPED_BYTES = 32 * 2**30
 MAX_LINES = 50_000_000
+# A reader that goes this far is not just looking at the top of the file.
+_COUNT_LINES_AT = 100
 # Real logs shrink 5 to 50 times. Past the grace size, a far higher ratio is a bomb.
 MAX_RATIO = 500
 RATIO_GRACE_BYTES = 256 * 2**20
@@ -29,6 +31,10 @@ def check_unzipped_size(unzipped: int, zipped: int) -> None:
     if unzipped > max(RATIO_GRACE_BYTES, zipped * MAX_RATIO):
         limit = f"{RATIO_GRACE_BYTES >> 20} MiB and {MAX_RATIO} times its size"
         raise UnreadableError(f"it unzips to more than the limit of {limit}")
+
+
+def _is_too_long(line: str) -> bool:
+    return len(line.removesuffix("\n").removesuffix("\r")) > MAX_ROW_CHARACTERS
 
 
 class SourceFile:
@@ -55,6 +61,7 @@ class SourceFile:
         name = path.name[:-3] if path.suffix.lower() == ".gz" else path.name
         self.stem, self.suffix = Path(name).stem, Path(name).suffix.lower()
         self._measured = not self._gzipped
+        self._line_feeds: int | None = None
 
     def close(self) -> None:
         self._raw.close()
@@ -83,15 +90,26 @@ class SourceFile:
 
     def _measure(self) -> None:
         """A gzip file does not state its size, so unzip it once before any slow work."""
-        unzipped = 0
+        unzipped = line_feeds = 0
         try:
             with gzip.GzipFile(fileobj=self.bytes()) as file:
                 while block := file.read(2**22):
                     unzipped += len(block)
+                    line_feeds += block.count(b"\n")
                     check_unzipped_size(unzipped, self.position)
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise UnreadableError(f"its gzip data is damaged or cut short ({error})") from None
-        self._measured = True
+        self._measured, self._line_feeds = True, line_feeds
+
+    def _has_too_many_lines(self) -> bool:
+        """Counting takes a moment, where reading rows up to the limit would take an hour."""
+        if self._line_feeds is None and self.size > MAX_LINES:
+            with self.path.open("rb") as file:
+                blocks = iter(lambda: file.read(2**20), b"")
+                self._line_feeds = sum(block.count(b"\n") for block in blocks)
+        # In UTF-16, that byte is also a part of other characters.
+        is_line_feed = b"\n".decode(self._encoding, "ignore") == "\n"
+        return is_line_feed and (self._line_feeds or 0) > MAX_LINES
 
     @contextmanager
     def text(self, newline: str) -> Iterator[IO[str]]:
@@ -110,14 +128,16 @@ class SourceFile:
         with self.text(newline) as file:
             number = 0
             try:
-                while line := file.readline(MAX_ROW_CHARACTERS + 1):
+                while line := file.readline(MAX_ROW_CHARACTERS + 2):
                     number += 1
-                    if len(line) > MAX_ROW_CHARACTERS:
+                    if len(line) > MAX_ROW_CHARACTERS and _is_too_long(line):
                         limit = f"{MAX_ROW_CHARACTERS:,} characters"
                         raise UnreadableError(
                             f"it is longer than the limit of {limit}", f"line {number}"
                         )
-                    if number > MAX_LINES:
+                    if number > MAX_LINES or (
+                        number == _COUNT_LINES_AT and self._has_too_many_lines()
+                    ):
                         raise UnreadableError(f"it has more than the limit of {MAX_LINES:,} lines")
                     yield line
             except UnicodeError as error:

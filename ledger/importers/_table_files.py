@@ -18,6 +18,8 @@ _DELIMITERS = ",;\t|"
 # The line under a Markdown header, or between blocks of rows.
 _RULE = re.compile(r"\s*(?::?[-=]{3,}:?\s*)?")
 _LINES_ABOVE_HEADER = 30
+_MAX_HEADER_CHARACTERS = 2**20
+_ROW_TOO_LONG = f"the row is longer than the limit of {MAX_ROW_CHARACTERS:,} characters"
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,9 @@ def delimited_rows(
     lines = source.lines(newline="")
     top = list(islice(lines, _LINES_ABOVE_HEADER + 1))
     header = _find_header(top, required)
+    if len(top[header.line - 1].rstrip("\r\n")) > _MAX_HEADER_CHARACTERS:
+        cause = f"the header is longer than the limit of {_MAX_HEADER_CHARACTERS:,} characters"
+        raise UnreadableError(cause, f"line {header.line}")
     above = [line for line in top[: header.line - 1] if line.strip(" \r\n" + _DELIMITERS)]
     if skipped := [line for line in above if not line.lower().startswith("sep=")]:
         message = f"Skipped {count(len(skipped), 'line')} above the header on line {header.line}."
@@ -53,7 +58,9 @@ def _find_header(top: list[str], required: Sequence[str]) -> Header:
         for delimiter in _DELIMITERS if line.strip() else ():
             with suppress(csv.Error):
                 names = next(
-                    csv.reader([line[: 2**20]], delimiter=delimiter, skipinitialspace=True)
+                    csv.reader(
+                        [line[:_MAX_HEADER_CHARACTERS]], delimiter=delimiter, skipinitialspace=True
+                    )
                 )
                 padded = line.count(delimiter + " ") == line.count(delimiter)
                 candidates.append(Header(number, delimiter, names, padded))
@@ -68,8 +75,21 @@ def _find_header(top: list[str], required: Sequence[str]) -> Header:
 
 
 def _rows(lines: Iterator[str], header: Header, notices: list[Notice]) -> Iterator[Raw]:
+    row_size = 0
+
+    def within_limit() -> Iterator[str]:
+        """`csv` limits a cell, but would gather a row of any number of cells and lines."""
+        nonlocal row_size
+        for text in lines:
+            row_size += len(text)
+            if row_size > MAX_ROW_CHARACTERS and (
+                row_size - len(text) + len(text.rstrip("\r\n")) > MAX_ROW_CHARACTERS
+            ):
+                raise UnreadableError(_ROW_TOO_LONG, f"line {line}")
+            yield text
+
     reader = csv.reader(
-        lines, delimiter=header.delimiter, skipinitialspace=header.padded, strict=True
+        within_limit(), delimiter=header.delimiter, skipinitialspace=header.padded, strict=True
     )
     width = len(header.names)
     named = max(at for at, name in enumerate(header.names, 1) if name.strip())
@@ -79,10 +99,14 @@ def _rows(lines: Iterator[str], header: Header, notices: list[Notice]) -> Iterat
     swallowing = None
     try:
         for cells in reader:
-            content = "".join(cells)
-            if len(content) <= header_size and list(map(plain_name, cells)) == header_names:
+            content, row_size = "".join(cells), 0
+            if (
+                len(content) <= header_size
+                and len(cells) == width
+                and list(map(plain_name, cells)) == header_names
+            ):
                 repeated_headers += 1
-            elif content.strip() and not all(map(_RULE.fullmatch, cells)):
+            elif content.strip() and not all(map(_RULE.fullmatch, filter(None, cells))):
                 if len(cells) < named or "".join(cells[named:]).strip():
                     raise UnreadableError(_wrong_width(len(cells), named, header), f"line {line}")
                 if (
@@ -91,12 +115,13 @@ def _rows(lines: Iterator[str], header: Header, notices: list[Notice]) -> Iterat
                     and content.count("\t") >= width - 1
                 ):
                     swallowing = swallowing or line
-                yield Raw(line, cells + [""] * (width - len(cells)), len(content))
+                del cells[width:]
+                yield Raw(line, cells + [""] * (width - len(cells)), len(content) + width)
             line = header.line + reader.line_num + 1
     except csv.Error as error:
         cause = f'its quoting is broken ({error}). A " inside a quoted cell is written ""'
         if "field limit" in str(error):
-            cause = f"a cell is longer than the limit of {MAX_ROW_CHARACTERS:,} characters"
+            cause = _ROW_TOO_LONG
         raise UnreadableError(cause, f"line {line}") from None
     if swallowing:
         message = (
