@@ -5,7 +5,7 @@ import warnings
 from typing import Any
 
 from ledger._problems import LedgerError, excerpt
-from ledger.scoring.harnesses._kaggle import members_in
+from ledger.scoring.harnesses._kaggle import TOO_DEEP, members_in
 from ledger.scoring.harnesses._matcher import MAIN
 
 _MAX_LENGTH = 1000
@@ -31,7 +31,7 @@ def parse_formulas(text: str | None) -> dict[str | None, Any]:
     except SyntaxError:
         cause = "it is not a formula such as mean(score) * 100"
     except (RecursionError, MemoryError):
-        cause = "it is nested too deeply"
+        cause = TOO_DEEP
     except ValueError as error:
         cause = str(error)
     else:

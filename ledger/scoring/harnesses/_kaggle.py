@@ -17,6 +17,7 @@ from ledger.scoring.harnesses._matcher import MAIN, Matcher, number_of
 
 _MAX_NODES = 200
 _MAX_DEPTH = 20
+TOO_DEEP = f"it is nested more than {_MAX_DEPTH} levels deep"
 _MAX_LISTED = 20
 _PRECEDENCE = {"+": 1, "-": 1, "*": 2, "/": 2}
 _AGGREGATES: dict[str, Callable[[Sequence[float]], float]] = {
@@ -47,7 +48,7 @@ def _is_aggregate(tree: list[Any]) -> bool:
 def _nodes(tree: Any, depth: int = 0, per_item: bool = False) -> Iterator[Any]:
     """Each node, once it is known to be allowed where it is."""
     if depth > _MAX_DEPTH:
-        raise ValueError(f"it is nested more than {_MAX_DEPTH} levels deep")
+        raise ValueError(TOO_DEEP)
     if isinstance(tree, str):
         if not per_item:
             raise ValueError(f"{excerpt(tree)} must be inside an aggregate, such as mean(...)")
