@@ -2,7 +2,6 @@
 
 import json
 import math
-import tomllib
 from collections.abc import Mapping
 from typing import Any, Literal, Self
 
@@ -10,6 +9,7 @@ import msgspec
 
 from ledger._arguments import texts_of
 from ledger._problems import LedgerError, excerpt
+from ledger._toml import parse_toml
 from ledger.analysis._hand_off import HandOff
 from ledger.chain._bodies import Response
 from ledger.scoring._parsers import PARSERS, Reply, parse, without_reasoning
@@ -61,8 +61,8 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         if not isinstance(text, str):
             raise LedgerError("bad-policy", "Give the policy's text, as from `path.read_text()`.")
         try:
-            return msgspec.convert(tomllib.loads(text.removeprefix("\ufeff")), cls)
-        except (tomllib.TOMLDecodeError, msgspec.ValidationError, RecursionError) as error:
+            return msgspec.convert(parse_toml(text.removeprefix("\ufeff")), cls)
+        except (ValueError, msgspec.ValidationError, RecursionError) as error:
             raise LedgerError("bad-policy", f"The policy cannot be read: {error}.") from None
 
     def to_toml(self) -> str:

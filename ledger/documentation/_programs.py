@@ -3,11 +3,11 @@
 import ast
 import configparser
 import re
-import tomllib
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
+from ledger._toml import parse_toml
 from ledger.documentation._argparse import ArgparseReader
 from ledger.documentation._click import ClickReader
 from ledger.documentation._commands import Command
@@ -82,8 +82,8 @@ class Programs:
         listed: list[str] = []
         if "pyproject.toml" in files.paths:
             try:
-                settings = tomllib.loads(files.read("pyproject.toml") or "")
-            except (ValueError, RecursionError) as error:
+                settings = parse_toml(files.read("pyproject.toml") or "")
+            except ValueError as error:
                 files.cannot_read("pyproject.toml", f"{error}.")
                 settings = {}
             for path in _SCRIPT_TABLES:
