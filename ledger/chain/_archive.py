@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ledger._problems import LedgerError
-from ledger.chain._manifest import name_fault
+from ledger.chain._manifest import MAX_FILES, TOO_MANY_FILES, name_fault
 from ledger.chain._record import MAX_SEGMENT_BYTES
 
 MAX_UNPACKED_BYTES = 64 * 2**30
@@ -23,6 +23,21 @@ _ZIP_ERRORS = (
     EOFError,
     zlib.error,
 )
+
+
+class _Entries(list[zipfile.ZipInfo]):
+    def append(self, entry: zipfile.ZipInfo) -> None:
+        if len(self) >= MAX_FILES:
+            raise ValueError(TOO_MANY_FILES)
+        super().append(entry)
+
+
+class _Bundle(zipfile.ZipFile):
+    """`ZipFile` lists every entry as it opens, however few the archive says that it has."""
+
+    def _RealGetContents(self) -> None:
+        self.filelist = _Entries()
+        super()._RealGetContents()  # type: ignore[misc]
 
 
 def is_archive(path: Path) -> bool:
@@ -41,9 +56,10 @@ def pack(folder: Path, names: Iterable[str], archive: Path) -> None:
 def unpack(archive: Path, folder: Path) -> None:
     """Raises ValueError if it is no sound bundle, and LedgerError if it is too large to open."""
     try:
-        with zipfile.ZipFile(archive) as packed:
+        with _Bundle(archive) as packed:
             entries = packed.infolist()
             _check(entries)
+            _require_few_folders(entries)
             _require_room(archive, sum(entry.file_size for entry in entries), folder)
             for entry in entries:
                 (path := folder / entry.filename).parent.mkdir(parents=True, exist_ok=True)
@@ -76,6 +92,18 @@ def _check(entries: list[zipfile.ZipInfo]) -> None:
             raise ValueError(f"{entry.orig_filename} is not a plain file, stored or deflated")
         if entry.file_size > MAX_SEGMENT_BYTES:
             raise ValueError(f"{entry.filename} is 50 MB or larger")
+
+
+def _require_few_folders(entries: list[zipfile.ZipInfo]) -> None:
+    """Each takes room on the disk, and one name can make a hundred."""
+    folders: set[str] = set()
+    for entry in entries:
+        name = entry.filename
+        while (name := name.rpartition("/")[0]) and name not in folders:
+            folders.add(name)
+        if len(folders) > MAX_FILES:
+            message = f"The bundle unpacks to more than the limit of {MAX_FILES:,} folders."
+            raise LedgerError("unreadable-input", message)
 
 
 def _require_room(archive: Path, unpacked: int, folder: Path) -> None:

@@ -1,7 +1,7 @@
 """A bundle's signed list of its files and of the bodies that it withholds."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -14,6 +14,8 @@ from ledger.chain._keys import VerifierKey, strict_base64
 MANIFEST, SIGNATURE = "manifest.json", "manifest.sig"
 DOMAIN = b"eval-ledger/1 manifest\n"
 MAX_FILES = 65_000
+TOO_MANY_FILES = f"it has more than {MAX_FILES:,} files"
+_MAX_NAME = 200
 _PART = r"[A-Za-z0-9_][A-Za-z0-9._-]*"
 _NAME = re.compile(rf"{_PART}(?:/{_PART})*")
 
@@ -67,18 +69,23 @@ class Ranges:
 def name_fault(names: Iterable[str]) -> str | None:
     """Why these cannot be the files of a bundle, whatever the file system."""
     files: set[str] = set()
-    folders: set[str] = set()
     for name in names:
-        if len(name) > 200 or not _NAME.fullmatch(name):
+        if len(name) > _MAX_NAME:
+            return f"the name {name[:80]!r} is longer than {_MAX_NAME} characters"
+        if not _NAME.fullmatch(name):
             return f"the name {name[:80]!r} is not allowed"
-        parts = name.lower().split("/")
-        folders.update("/".join(parts[:depth]) for depth in range(1, len(parts)))
         if name.lower() in files:
             return f"the name {name!r} occurs twice"
         files.add(name.lower())
-    if len(files) > MAX_FILES:
-        return f"it has more than {MAX_FILES:,} files"
-    return f"{min(both)!r} is both a file and a folder" if (both := files & folders) else None
+        if len(files) > MAX_FILES:
+            return TOO_MANY_FILES
+    # A set of all their folders could be a hundred times as large as the names.
+    ordered = sorted(files)
+    for name in ordered:
+        at = bisect_left(ordered, f"{name}/")
+        if at < len(ordered) and ordered[at].startswith(f"{name}/"):
+            return f"{name!r} is both a file and a folder"
+    return None
 
 
 def open_manifest(
