@@ -24,6 +24,8 @@ def small_file(path: Path) -> bytes | None:
 def read_manifest(folder: Path, key: VerifierKey, head: Checkpoint) -> tuple[Manifest, str]:
     """With its SHA-256. Raises ValueError with the cause."""
     data = small_file(folder / MANIFEST)
+    if data and len(data) > MAX_SEGMENT_BYTES:
+        raise ValueError("it is 50 MB or larger")
     manifest = open_manifest(data, small_file(folder / SIGNATURE), key, head)
     return manifest, hashlib.sha256(data or b"").hexdigest()
 

@@ -34,8 +34,10 @@ class Checkpoint:
         if not head:
             raise ValueError("it does not start with an origin, a size, a root and an empty line")
         *lines, rest = block.split("\n")
+        if len(lines) > _MAX_SIGNATURES:
+            raise ValueError(f"it has more lines than the limit of {_MAX_SIGNATURES} signatures")
         matches = [match for line in lines if (match := _SIGNATURE.fullmatch(line))]
-        if rest or not 0 < len(matches) == len(lines) <= _MAX_SIGNATURES:
+        if rest or not 0 < len(matches) == len(lines):
             raise ValueError("its signature lines are malformed")
         signatures = tuple((match[1], strict_base64(match[2])) for match in matches)
         if any(len(data) < 5 for _, data in signatures):

@@ -18,6 +18,7 @@ from ledger.chain._judge import Anchor
 from ledger.chain._keys import VerifierKey
 from ledger.chain._store import read_note
 
+_MAX_KEYS_CHARACTERS = 2**20
 KeySource = PathLike | Sequence[PathLike]
 
 
@@ -56,12 +57,14 @@ def _read_keys(source: str, cosigners: bool) -> list[VerifierKey]:
     if "PRIVATE KEY" not in source:
         try:
             with Path(source).expanduser().open(encoding="utf-8-sig") as file:
-                text = file.read(2**20)
+                text = file.read(_MAX_KEYS_CHARACTERS + 1)
         except UnicodeDecodeError:
             raise LedgerError("bad-key", f"{source} is not UTF-8 text. Save it as UTF-8.") from None
         except (OSError, ValueError):
             message = f"{excerpt(source)} is neither a verifier key nor a readable file."
             raise LedgerError("bad-key", message) from None
+        if len(text) > _MAX_KEYS_CHARACTERS:
+            raise LedgerError("bad-key", f"{source}: it is over the limit of 1 MiB.")
     if "PRIVATE KEY" in text:
         message = "That is a private key. Give the public one, which `ledger key export` prints."
         raise LedgerError("bad-key", message)

@@ -8,7 +8,7 @@ from ledger.chain._bodies import Fragment, Recovery
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._durable import cut_file, make_folder, replace_file, sync_folder
 from ledger.chain._keys import VerifierKey
-from ledger.chain._record import segment_name
+from ledger.chain._record import MAX_SEGMENT_BYTES, segment_name
 from ledger.chain._scan import Damage, examine
 from ledger.chain._store import Segment
 from ledger.chain._tip import Tip, cannot_write
@@ -25,6 +25,10 @@ def recover_tail(
 
     Returns the record that says so, for the caller to append, or None if there was no tail.
     """
+    for segment in segments:
+        # No writer leaves one, and setting it aside would read all of it.
+        if segment.first >= tip.end.segment and segment.size > MAX_SEGMENT_BYTES:
+            raise cannot_write(folder, f"{segment.name} is 50 MB or larger")
     sealed, sealed_end = tip.tree.size, tip.end
     extends_seen = not seen or seen.size < sealed or (seen.size, seen.root) == _state(tip)
     for at, line in _store.lines_from(segments, tip.end):

@@ -9,13 +9,18 @@ from rfc3161_client import VerifierBuilder, decode_timestamp_response
 
 from ledger._problems import LedgerError
 
+_MAX_ROOTS_BYTES = 2**22
+
 
 def read_roots(paths: Sequence[Path]) -> list[x509.Certificate]:
     roots = []
     for path in paths:
         try:
             with path.open("rb") as file:
-                roots += x509.load_pem_x509_certificates(file.read(2**22))
+                data = file.read(_MAX_ROOTS_BYTES + 1)
+            if len(data) > _MAX_ROOTS_BYTES:
+                raise LedgerError("bad-key", f"{path}: it is over the limit of 4 MiB.")
+            roots += x509.load_pem_x509_certificates(data)
         except (OSError, ValueError):
             raise LedgerError(
                 "bad-key", f"{path} is not a readable file of PEM certificates."

@@ -3,12 +3,12 @@
 import shutil
 from codecs import BOM_UTF8
 from collections.abc import Sequence
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
 from ledger._arguments import PathLike, paths_of
 from ledger._problems import LedgerError, Problem
-from ledger.chain import _store
 from ledger.chain._manifest import Ranges
 from ledger.chain._opened import Opened, opened
 from ledger.chain._record import LINE, MAX_LINE_BYTES, segment_name
@@ -18,6 +18,9 @@ from ledger.recording._ledger import as_ledger
 from ledger.sharing._files import require_free, staged
 from ledger.sharing._sealed import calls_by_record, sealed_lines
 from ledger.sharing._withholding import Withhold, chosen_records
+
+# A line may have gained a byte-order mark and a carriage return.
+_MAX_MAILED_BYTES = MAX_LINE_BYTES + 4
 
 
 def disclose(
@@ -101,7 +104,12 @@ def _index(paths: list[Path]) -> tuple[dict[int, list[tuple[Path, int, int]]], l
     for path in paths:
         offset = 0
         with path.open("rb") as file:
-            for number, line in enumerate(_store.lines_of(file), 1):
+            for number, line in enumerate(
+                iter(partial(file.readline, _MAX_MAILED_BYTES + 1), b""), 1
+            ):
+                if len(line) > _MAX_MAILED_BYTES:
+                    message = f"{path} line {number}: it is longer than the limit of 32 MiB."
+                    raise LedgerError("unreadable-input", message)
                 if parts := LINE.match(line.removeprefix(BOM_UTF8)):
                     places.setdefault(int(parts["seq"]), []).append((path, number, offset))
                 elif line.strip() and len(problems) < 1000:
@@ -116,7 +124,7 @@ def _line_at(path: Path, offset: int) -> bytes:
     with path.open("rb") as file:
         file.seek(offset)
         # Mail may have changed the line end, which no digest covers.
-        return file.readline(MAX_LINE_BYTES).removeprefix(BOM_UTF8).rstrip(b"\r\n")
+        return file.readline(_MAX_MAILED_BYTES).removeprefix(BOM_UTF8).rstrip(b"\r\n")
 
 
 def _refusal(path: Path, line: int, cause: str) -> Problem:
