@@ -15,6 +15,7 @@ from ledger.cli._output import jobs_option, json_option, ledger_option
 from ledger.cli._questions import runs_argument, with_findings
 from ledger.report._text import aligned, problem_lines, safe, shorten
 from ledger.sharing._export import FORMATS
+from ledger.sharing._query import limit_memory
 
 
 def _finish_beside_data(report: Report) -> None:
@@ -103,6 +104,8 @@ def query_command(
     """
     if only_index == (sql is not None) or (as_json and as_csv):
         raise click.UsageError("Give either SQL or --index, and at most one of --csv and --json.")
+    if sql is not None:
+        limit_memory()
     with _output.progress_bar() as progress:
         path = _output.chosen_ledger(ledger)
         report = library.query(sql, ledger=path, key=keys or None, progress=progress, **given)

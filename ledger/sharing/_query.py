@@ -2,8 +2,10 @@
 
 import math
 import sqlite3
+import threading
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -60,8 +62,14 @@ def query(
     report = QueryReport()
     with _current_index(Loader(ledger, key, (), True, jobs, progress), report) as index:
         if index and sql is not None:
-            _run(index, sql, parameters, timeout, report)
+            _run_in_time(index, sql, parameters, timeout, report)
     return report
+
+
+def limit_memory() -> None:
+    """One row can be of any size. This holds for all of SQLite in the process, and for good."""
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute(f"pragma hard_heap_limit = {_MAX_RESULT_BYTES}")
 
 
 @contextmanager
@@ -102,6 +110,30 @@ def _current_index(loader: Loader, report: QueryReport) -> Iterator[Path | None]
         yield index
 
 
+def _run_in_time(
+    index: Path, sql: str, parameters: Any, seconds: float, report: QueryReport
+) -> None:
+    """SQLite cannot be stopped within a function such as `instr`, so it may be left behind."""
+    done: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            _run(index, sql, parameters, seconds, report)
+            done.set_result(None)
+        except BaseException as error:
+            done.set_exception(error)
+
+    threading.Thread(target=run, daemon=True).start()
+    try:
+        done.result(min(seconds + 1, threading.TIMEOUT_MAX))
+    except TimeoutError:
+        raise _timed_out(seconds) from None
+
+
+def _timed_out(seconds: float) -> LedgerError:
+    return LedgerError("query-timed-out", f"The query ran for over {seconds:g} seconds.")
+
+
 def _run(index: Path, sql: str, parameters: Any, seconds: float, report: QueryReport) -> None:
     deadline = time.monotonic() + seconds
     with closing(sqlite3.connect(f"{index.absolute().as_uri()}?mode=ro", uri=True)) as connection:
@@ -123,13 +155,15 @@ def _run(index: Path, sql: str, parameters: Any, seconds: float, report: QueryRe
                         "bad-query",
                         "The result is over 512 MiB. Add a LIMIT, or use `ledger export`.",
                     )
+        except MemoryError:
+            raise LedgerError("bad-query", "The query needs over 512 MiB of memory.") from None
         except (sqlite3.Error, ValueError, OverflowError) as error:
             if time.monotonic() > deadline:
-                raise LedgerError(
-                    "query-timed-out", f"The query ran for over {seconds:g} seconds."
-                ) from None
+                raise _timed_out(seconds) from None
             denied = "authoriz" in str(error) or "readonly" in str(error)
             cause = "it may only read" if denied else str(error).rstrip(".")
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_TOOBIG:
+                cause = f"a value in it is over the limit of {_MAX_VALUE_BYTES >> 20} MiB"
             raise LedgerError("bad-query", f"The query was refused: {cause}.") from None
     if not report.columns:
         raise LedgerError("bad-query", "The query selects nothing.")
