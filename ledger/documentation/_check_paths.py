@@ -28,6 +28,10 @@ _POINTER = re.compile(
 _PLACEHOLDER = re.compile(
     r"(?:^|[/_-])(?:foo|bar|my|your|xxx|path/to|some|name)|\.\.\.|[XN]{3}|^my"
 )
+# A reference lets one long address be used any number of times.
+_MAX_ADDRESS = 2000
+# Each hint compares a name with all others.
+_MAX_HINTS = 100
 _SITE_SETTINGS = (
     "mkdocs.yml",
     "mkdocs.yaml",
@@ -49,6 +53,8 @@ class PathCheck:
         self._source, self._files = source, source.files
         self._pages = {page.file: page for page in pages if page.owner is None}
         self._anchors: dict[str, set[str]] = {}
+        self._generated: set[str] = set()
+        self._hints = 0
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in (*self._files.paths, *sorted(self._files.folders)):
             self._by_name[posixpath.basename(path)].append(path)
@@ -79,7 +85,13 @@ class PathCheck:
             else:
                 self.tally.differs(place, "missing-path", f"There is no {path}.{self._hint(path)}")
 
+    def _may_hint(self) -> bool:
+        self._hints += 1
+        return self._hints <= _MAX_HINTS
+
     def _hint(self, path: str) -> str:
+        if not self._may_hint():
+            return ""
         folder, name = posixpath.split(posixpath.normpath(path))
         beside = [one for one in self._files.paths if posixpath.dirname(one) == folder]
         close = next(iter(self._by_name.get(name, [])), None) or nearest(path, beside, 0.7)
@@ -159,6 +171,9 @@ class PathCheck:
         return is_moved or any(folder in self._files.folders for folder in folders)
 
     def _link(self, page: Page, place: Place, target: str) -> None:
+        if len(target) > _MAX_ADDRESS:
+            self.tally.undecided()
+            return
         address, _, anchor = (unquote(part) for part in target.partition("#"))
         address = address.partition("?")[0]
         if re.match(r"[A-Za-z][\w+.-]*:|//|www\.", address) or re.search(
@@ -170,14 +185,15 @@ class PathCheck:
         if exists is False and self._is_left_out_of_release(path):
             exists = None
         if not exists:
-            message = f"The link leads to {path}, which does not exist.{self._hint(path)}"
+            message = f"The link leads to {path}, which does not exist."
+            message += self._hint(path) if exists is False else ""
             self.tally.record(exists, place, "broken-link", message)
         elif anchor and path in self._pages:
-            titles = self._pages[path].titles
-            close = nearest(anchor, titles, 0.4)
+            titles, found = self._pages[path].titles, self._has_anchor(path, anchor)
+            close = found is False and self._may_hint() and nearest(anchor, titles, 0.4)
             message = f"{path} has no heading for #{anchor}."
             message += f" The nearest is {close!r}." if close else ""
-            self.tally.record(self._has_anchor(path, anchor), place, "broken-anchor", message)
+            self.tally.record(found, place, "broken-anchor", message)
         else:
             self.tally.holds()
 
@@ -221,12 +237,14 @@ class PathCheck:
                 names += re.findall(r"\{:?\s*#([\w.-]+)", passage.text)
                 names += re.findall(r"^\(([\w.-]+)\)=", passage.text)
             self._anchors[path] = set(map(_letters, names + page.titles))
+            if any(
+                re.match(r":::|--8<--|\{[!%{]", passage.text) for passage in page.passages
+            ) or any(block.language in ("include", "eval-rst") for block in page.blocks):
+                self._generated.add(path)
         wanted = anchor.removeprefix("user-content-")
         if {_letters(wanted), _letters(re.sub(r"[-_]\d+$", "", wanted))} & self._anchors[path]:
             return True
-        is_generated = any(
-            re.match(r":::|--8<--|\{[!%{]", passage.text) for passage in page.passages
-        ) or any(block.language in ("include", "eval-rst") for block in page.blocks)
+        is_generated = path in self._generated
         is_label = self._has_site and any(
             f"({anchor})=" in passage.text
             for other in self._pages.values()

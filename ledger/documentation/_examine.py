@@ -39,8 +39,8 @@ def examine_docs(project: Path, settings: DocsSettings, execute: bool) -> list[E
     examples = ExampleCheck(files, programs.entry_points, settings.seconds)
     tests = TestCheck(files, settings)
     for page in pages:
-        if page.has_overlong_text and page.owner is None:
-            files.cannot_read(page.file, "a paragraph of it has more than 20,000 characters.")
+        if page.fault and page.owner is None:
+            files.cannot_read(page.file, f"{page.fault}.")
         _check_verbs(page, examples.tally)
         examples.check(page, execute)
         if ("ignore", "page") not in (

@@ -10,7 +10,7 @@ from typing import Literal
 
 from markdown_it.token import Token
 
-from ledger._markdown import Directive, directives, parser
+from ledger._markdown import Directive, PageTooLargeError, directives, parser
 from ledger.documentation._tally import Place
 
 Kind = Literal["heading", "paragraph", "item", "row"]
@@ -115,7 +115,8 @@ class Page:
     comments: list[Comment] = field(default_factory=list)
     titles: list[str] = field(default_factory=list)
     anchors: set[str] = field(default_factory=set)
-    has_overlong_text: bool = False
+    # Why some or all of it was not read.
+    fault: str | None = None
     # For a docstring, the dotted name of what it describes.
     owner: str | None = None
 
@@ -125,7 +126,10 @@ def read_page(file: str, text: str, first_line: int = 1, owner: str | None = Non
     if front_matter:
         text = "\n" * front_matter[0].count("\n") + text[front_matter.end() :]
     page = Page(file, owner=owner)
-    _Reader(page).read(text, first_line)
+    try:
+        _Reader(page).read(text, first_line)
+    except PageTooLargeError as error:
+        page.fault = str(error)
     return page
 
 
@@ -247,10 +251,11 @@ class _Reader:
             self._ignores_next = True
 
     def _html(self, html: str, line: int) -> list[Comment]:
-        comments = [
-            Comment(Place(self._page.file, line + html.count("\n", 0, found.start)), found)
-            for found in directives(html)
-        ]
+        comments, own_line, counted = [], line, 0
+        for found in directives(html):
+            own_line += html.count("\n", counted, found.start)
+            counted = found.start
+            comments.append(Comment(Place(self._page.file, own_line), found))
         self._page.comments += comments
         tags = _Tags()
         tags.feed(html.replace("<![", "<!-"))  # A malformed marked section would raise.
@@ -272,8 +277,9 @@ class _Reader:
             self._ignored = range(line, line + inlines[0].content.count("\n") + 1)
         passage = Passage(self._place(line), "", kind, tuple(self._headings.values()))
         passage.text = "\t".join(self._text(inline, passage) for inline in inlines)
-        if len(passage.text) > _MAX_PASSAGE:
-            self._page.has_overlong_text = True
+        if len(passage.text) > _MAX_PASSAGE or any("overlong" in one.meta for one in inlines):
+            cause = f"the paragraph on line {line} has more than {_MAX_PASSAGE:,} characters"
+            self._page.fault = self._page.fault or cause
         else:
             self._page.passages.append(passage)
         return passage
@@ -304,7 +310,7 @@ class _Reader:
                 target = str(child.attrs.get("href") or child.attrs.get("src") or "")
                 self._page.links.append((self._place(line), target))
                 linked = child.type == "link_open"
-                away = linked and "://" in target
+                away = linked and "://" in target[:2000]
             elif child.type == "link_close":
                 linked = away = False
             elif child.type in ("s_open", "s_close"):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from markdown_it.token import Token
 
-from ledger._markdown import Directive, directives, parser
+from ledger._markdown import OVERLONG, Directive, PageTooLargeError, directives, parser
 
 # Stands for what is not plain text, so that no figure is read across it.
 _BARRIER = "\ufffc"
@@ -95,6 +95,8 @@ class Page:
 
     def _passage(self, token: Token) -> Passage:
         first, last = token.map or (0, 0)
+        if "overlong" in token.meta:
+            raise PageTooLargeError(f"the paragraph on line {first + 1} {OVERLONG}")
         starts = self._line_starts
         self._cursor = max(self._cursor, starts[first])
         self._end = starts[last] if last < len(starts) else len(self._source)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ledger._examination import Examination
-from ledger._markdown import DOCS_VERBS
+from ledger._markdown import DOCS_VERBS, PageTooLargeError, directives
 from ledger._problems import LedgerError, Problem
 from ledger._settings_files import read_text
 from ledger.audit.grades._stated import StatedGrades
@@ -25,7 +25,10 @@ def speaks_to_a_ledger(path: Path) -> bool:
             return b"ledger:" in file.read(2**26).replace(b"\0", b"").lower()
     if "ledger" not in source.lower() or "<!--" not in source:
         return False
-    page = Page(source)
+    try:
+        page = Page(source)
+    except PageTooLargeError:
+        return any(one.verb not in DOCS_VERBS for one in directives(source))
     return bool(page.indented_comments) or any(
         comment.directive.verb not in DOCS_VERBS
         for block in page.blocks
@@ -50,7 +53,12 @@ def check_write_ups(
         except LedgerError as error:
             examination.problems.append(Problem("unreadable-page", "error", str(error), file=name))
             continue
-        check = PageCheck(name, facts, stated, predictions).run(source)
+        try:
+            check = PageCheck(name, facts, stated, predictions).run(source)
+        except PageTooLargeError as error:
+            message = f"{path}: {error}."
+            examination.problems.append(Problem("unreadable-page", "error", message, file=name))
+            continue
         if fix and check.edits:
             fixed = _edited(source, check.edits)
             again = PageCheck(name, facts, stated, predictions).run(fixed)
