@@ -1,12 +1,14 @@
 """Both verifiers on the conformance vectors, and against each other on damaged ledgers."""
 
 import gzip
+import importlib
 import json
 import random
 import runpy
 import shutil
 import subprocess
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from support import ROOT, codes
@@ -15,6 +17,7 @@ import ledger
 
 VECTORS = ROOT / "schemas/vectors"
 INDEX = json.loads((VECTORS / "index.json").read_text())
+WAYS = ("whole", "line by line", "in pairs", "fast")
 RESULTS = {0: "valid", 1: "invalid", 3: "unchecked"}
 
 
@@ -69,12 +72,22 @@ def test_the_vectors_are_current_and_mostly_invalid(made):
     assert sum(one["result"] == "invalid" for one in INDEX) > len(INDEX) / 2 >= 20
 
 
+def holds(vector, case, way):
+    store = importlib.import_module("ledger.chain._store")
+    stretch = {"line by line": 200, "in pairs": 900}.get(way, store.STRETCH_BYTES)
+    with mock.patch.object(store, "STRETCH_BYTES", stretch):
+        result, found = by_python(case | {"fast": way == "fast"})
+    if way == "fast":
+        return result == vector.get("fast", vector["result"])
+    return result == vector["result"] and (vector["code"] in found if found else not vector["code"])
+
+
 @pytest.mark.parametrize("vector", INDEX, ids=lambda vector: vector["path"])
 def test_python_passes(vector):
-    result, found = by_python(case_of(vector))
-    assert result == vector["result"] and (
-        vector["code"] in found if found else not vector["code"]
-    ), found
+    case = case_of(vector)
+    is_large = not Path(case["path"]).is_relative_to(VECTORS)
+    for way in WAYS[:1] if is_large else WAYS:
+        assert holds(vector, case, way), (way, by_python(case))
 
 
 def test_javascript_passes(by_javascript):
@@ -131,15 +144,20 @@ def damaged(made, chance):
     return files | {name: mutated(files[name], chance)}
 
 
-@pytest.mark.parametrize("number", [300, pytest.param(6000, marks=pytest.mark.scale)])
-def test_both_agree_on_seeded_mutations(made, by_javascript, number):
-    chance, cases = random.Random(number), []
+def damaged_cases(made, chance, number):
+    cases = []
     for case in range(number):
         for name, data in damaged(made, chance).items():
             (path := Path(f"{case}/{name}")).parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
         folder = str(Path(str(case)).absolute())
         cases.append({"path": folder, "key": made["KEY"].text, "since": [], "fast": case % 4 == 0})
+    return cases
+
+
+@pytest.mark.parametrize("number", [300, pytest.param(6000, marks=pytest.mark.scale)])
+def test_both_agree_on_seeded_mutations(made, by_javascript, number):
+    cases = damaged_cases(made, random.Random(number), number)
     ours = [by_python(case) for case in cases]
     pairs = zip(cases, ours, by_javascript(cases), strict=True)
     assert [(case, own, other) for case, own, other in pairs if own[0] != other["result"]][:8] == []

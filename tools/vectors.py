@@ -114,6 +114,7 @@ def sealed(lines: list[bytes], key: Key = KEY) -> dict[str, bytes]:
 BODIES = [genesis(), *(b'{"text":"%d"}' % n for n in range(1, 5))]
 LINES = chain(BODIES)
 GOOD = sealed(LINES)
+SEALED_BY_OWNER = {"fast": "valid"}
 FORK = chain([*BODIES[:2], b'{"text":"other"}', *BODIES[3:]])
 
 
@@ -233,14 +234,15 @@ def headers() -> Iterator[tuple]:
     yield "byte-order-mark", "malformed-line", stored(b"\xef\xbb\xbf", *LINES)
     yield "blank-line", "malformed-line", stored(*LINES[:2], b"\n", *LINES[2:])
     yield "changed-header", "bad-signature", edited(b"2026", b"2025")
-    yield "signed-by-another", "bad-signature", with_field(sign=OTHER.sign)
-    yield "s-above-order", "bad-signature", with_field(sign=above_order)
+    yield "signed-by-another", "bad-signature", with_field(sign=OTHER.sign), SEALED_BY_OWNER
+    yield "s-above-order", "bad-signature", with_field(sign=above_order), SEALED_BY_OWNER
     yield (
         "r-of-small-order",
         "bad-signature",
         with_field(sign=lambda text: KEY.sign_with(text, 0, IDENTITY)),
+        SEALED_BY_OWNER,
     )
-    yield "r-with-torsion", "bad-signature", with_field(sign=with_torsion)
+    yield "r-with-torsion", "bad-signature", with_field(sign=with_torsion), SEALED_BY_OWNER
     yield (
         "another-signer-id",
         "foreign-record",

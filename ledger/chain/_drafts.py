@@ -16,6 +16,13 @@ def draft(body: Body) -> Draft:
     return Drafter(1)(body)
 
 
+def too_large(what: str, size: int) -> LedgerError:
+    message = (
+        f"its {what} would be {size / 2**20:.0f} MiB, and the limit is {MAX_LINE_BYTES >> 20} MiB"
+    )
+    return LedgerError("record-too-large", message)
+
+
 class Drafter:
     """For one thread of one process, since it draws salts ahead."""
 
@@ -26,11 +33,7 @@ class Drafter:
     def __call__(self, body: Body) -> Draft:
         kind, stored = KIND_OF[type(body)], _json.encode(body)
         if len(stored) > MAX_BODY_BYTES:
-            message = (
-                f"its {kind.decode()} record would be {len(stored) / 2**20:.0f} MiB, "
-                f"and the limit is {MAX_LINE_BYTES >> 20} MiB"
-            )
-            raise LedgerError("record-too-large", message)
+            raise too_large(f"{kind.decode()} record", len(stored))
         if not self._salts:
             self._salts = hexlify(os.urandom(16 * self._ahead), " ", 16).split()
         salt = self._salts.pop()

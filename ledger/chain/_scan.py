@@ -27,6 +27,7 @@ from ledger.chain._record import (
 )
 from ledger.chain._shortcut import Sound, sound
 
+_SHORTER_THAN_ANY_RECORD = 300
 _NOT_SIGNED_BY_KEY = ("foreign-record", "bad-signature")
 
 
@@ -143,6 +144,10 @@ def _line_by_line(data: bytes, checks: Checks) -> Scan:
             line = line[:-1]
             if result.first_crlf_line is None:
                 result.first_crlf_line = number
+        if len(line) < _SHORTER_THAN_ANY_RECORD and not span and result.pieces:
+            # More of the damage before it. There may be millions of such lines.
+            result.pieces[-1].lines += 1  # type: ignore[union-attr]
+            continue
         match = LINE.match(line)
         if not match or len(line) >= MAX_LINE_BYTES:  # (1)
             damaged(number, *_why_unreadable(line), has_header=bool(match))

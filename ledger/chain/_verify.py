@@ -212,6 +212,8 @@ def _scan_all(
 ) -> Exception | None:
     """Workers read their stretches themselves, unless these must be sent to them."""
     sealed = judge.checkpoint.size if judge.checkpoint else 0
+    # A segment past the limit has failed already, and might have no end.
+    segments = [dataclasses.replace(one, size=min(one.size, MAX_SEGMENT_BYTES)) for one in segments]
     plan = [(segment, *stretch) for segment in segments for stretch in _store.stretches(segment)]
 
     def jobs() -> Iterator[tuple[Any, ...]]:

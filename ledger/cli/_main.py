@@ -119,6 +119,8 @@ def _fail(error: Exception) -> NoReturn:
     elif isinstance(error, OSError):
         place = f"{error.filename}: " if error.filename else ""
         code, message = "io-error", f"{place}{error.strerror or error}."
+    elif isinstance(error, MemoryError):
+        code, message = "out-of-memory", "Memory ran out, so nothing was confirmed. Try --jobs 1."
     elif os.environ.get("LEDGER_DEBUG"):
         raise error
     else:

@@ -8,7 +8,9 @@ from typing import Any
 
 from ledger._problems import LedgerError, excerpt
 from ledger.chain._bodies import Claim, Grade, Notice, Prompt, Response, Rule, Run, Scorer
-from ledger.chain._json import storable
+from ledger.chain._drafts import too_large
+from ledger.chain._json import encode, storable
+from ledger.chain._record import MAX_BODY_BYTES
 from ledger.importers import _table_cells as cells
 from ledger.importers import _table_files
 from ledger.importers._format import Format, Found
@@ -167,6 +169,11 @@ class _RowReader:
     def __call__(self, raw: Raw) -> Sample:
         number, data = raw.data
         layout, values = (self._first, data) if self._delimited else self._split(_object(data))
+        if raw.size > MAX_BODY_BYTES // 4:
+            # Before the slow walk through all that it holds.
+            size = max(len(encode(value)) for value in values)
+            if size > MAX_BODY_BYTES:
+                raise too_large("record", size)
         row = {name: values[position] for name, position in layout.fields.items()}
         notices: list[Notice] = []
         prompt = self._prompt(number, row, layout, values, notices)

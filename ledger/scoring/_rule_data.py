@@ -93,7 +93,8 @@ def _run(compiled: re.Pattern[str], method: str, *arguments: str) -> Any:
 @lru_cache(maxsize=64)
 def _compile(pattern: str, ignore_case: bool) -> re.Pattern[str]:
     if len(pattern) > _MAX_LENGTH:
-        raise NotRecomputableError(f"the pattern {excerpt(pattern)} is too long to run")
+        cause = f"the pattern {excerpt(pattern)} is over the limit of {_MAX_LENGTH:,} characters"
+        raise NotRecomputableError(cause)
     try:
         with warnings.catch_warnings(action="ignore"):
             return re.compile(pattern, re.IGNORECASE if ignore_case else 0)
