@@ -3,7 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 LEDGER ?= $(BIN)/ledger
 
-.PHONY: demo test audit lint fuzz benchmark generated
+.PHONY: demo test audit lint fuzz mutate benchmark generated
 
 demo: .venv/plain
 	$(LEDGER) recompute-scores audits/escalation/evals.ledger --key keys/escalation.vkey
@@ -28,6 +28,9 @@ fuzz: .venv/with-fuzz
 	cd $$(mktemp -d) && for parser in record checkpoint bundle importer; do \
 	  $(CURDIR)/$(BIN)/python $(CURDIR)/tools/fuzz.py $$parser -verbosity=0 $(FUZZ_FLAGS) || exit; \
 	done
+
+mutate: .venv/with-test
+	$(BIN)/python tools/mutate.py
 
 benchmark: .venv/with-test
 	$(BIN)/python benchmarks/run.py

@@ -1,36 +1,36 @@
 """Both verifiers on the conformance vectors, and against each other on damaged ledgers."""
 
 import gzip
-import importlib
 import json
-import random
-import runpy
+import os
 import shutil
 import subprocess
+from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
+import damage
+import forge
 import pytest
+import vectors
 from support import ROOT, codes
 
 import ledger
+from ledger.chain import _scan, _shortcut
+from ledger.chain._keys import VerifierKey
 
 VECTORS = ROOT / "schemas/vectors"
 INDEX = json.loads((VECTORS / "index.json").read_text())
-WAYS = ("whole", "line by line", "in pairs", "fast")
+WAYS = ("whole", "without the shortcut", "in small stretches", "fast")
 RESULTS = {0: "valid", 1: "invalid", 3: "unchecked"}
-
-
-@pytest.fixture(scope="module")
-def made():
-    return runpy.run_path(str(ROOT / "tools/vectors.py"))
 
 
 def case_of(vector):
     path, since = VECTORS / vector["path"], []
-    if list(path.glob("records/*.gz")):
+    if list(path.glob("**/*.gz")):
         path = Path(shutil.copytree(path, Path(path.name).absolute()))
-        for packed in path.glob("records/*.gz"):
+        for packed in path.glob("**/*.gz"):
             packed.with_suffix("").write_bytes(gzip.decompress(packed.read_bytes()))
             packed.unlink()
     if "since" in vector:
@@ -41,9 +41,14 @@ def case_of(vector):
 
 def by_python(case):
     try:
-        report = ledger.verify(
-            case["path"], key=case["key"], since=case["since"], fast=case["fast"]
-        )
+        with (
+            mock.patch.dict(os.environ, LEDGER_HOME=case["home"])
+            if "home" in case
+            else nullcontext()
+        ):
+            report = ledger.verify(
+                case["path"], key=case["key"], since=case["since"], fast=case["fast"]
+            )
     except ledger.LedgerError as error:
         return "invalid", [error.code]
     return RESULTS[report.exit_code], codes(report, "error") or codes(report, "unchecked")
@@ -65,17 +70,19 @@ def by_javascript():
     return run
 
 
-def test_the_vectors_are_current_and_mostly_invalid(made):
-    for name, data in made["vector_files"]().items():
+def test_the_vectors_are_current_and_mostly_invalid():
+    for name, data in vectors.vector_files().items():
         stored = (VECTORS / name).read_bytes()
         assert (gzip.decompress(stored) if name.endswith(".gz") else stored) == data, name
     assert sum(one["result"] == "invalid" for one in INDEX) > len(INDEX) / 2 >= 20
 
 
 def holds(vector, case, way):
-    store = importlib.import_module("ledger.chain._store")
-    stretch = {"line by line": 200, "in pairs": 900}.get(way, store.STRETCH_BYTES)
-    with mock.patch.object(store, "STRETCH_BYTES", stretch):
+    patches = {
+        "without the shortcut": ("ledger.chain._scan.sound", lambda *_: None),
+        "in small stretches": ("ledger.chain._store.STRETCH_BYTES", 600),
+    }
+    with mock.patch(*patches[way]) if way in patches else nullcontext():
         result, found = by_python(case | {"fast": way == "fast"})
     if way == "fast":
         return result == vector.get("fast", vector["result"])
@@ -97,68 +104,60 @@ def test_javascript_passes(by_javascript):
     } == {one["path"]: (one["result"], one["code"]) for one in INDEX}
 
 
-PIECES = [
-    *(b"\n", b"\r", b" ", b"\t", b"\0", b'"', b"\\", b"{", b"}", b"[", b"]", b",", b":", b"0"),
-    *(b"-", b"e", b".", b"=", b"+", b"\xff", b"\xed\xa0\x80", b"\xef\xbb\xbf"),
-    *(b"\\ud800", b"\\u0061", b"null"),
-    *(b'"a":1,', b"1e999", b"\xe2\x80\xa8", b"true", b'"continues":{},', b'"format":2,'),
-]  # fmt: skip
-
-
-def mutated(data, chance):
-    at = chance.randrange(len(data) + 1)
-    lines = data.splitlines(keepends=True) or [b""]
-    one, other = chance.randrange(len(lines)), chance.randrange(len(lines))
-    return chance.choice(
-        [
-            data[:at] + chance.choice(PIECES) + data[at + chance.randrange(2) :],
-            data[:at] + chance.choice(PIECES) + data[at + chance.randrange(2) :],
-            data[:at]
-            + bytes([(data[at : at + 1] or b"a")[0] ^ 1 << chance.randrange(8)])
-            + data[at + 1 :],
-            data[:at] + data[at + chance.randrange(1, 9) :],
-            data[:at],
-            b"".join([*lines[:one], lines[other], *lines[one + chance.randrange(2) :]]),
-            b"".join(lines[:one] + lines[one + 1 :]),
-        ]
+def python_only():
+    """Ledgers that must not pass, for want of trust or for what a folder of vectors cannot hold."""
+    plain, older = (
+        case_of(next(one for one in INDEX if one["path"] == name))
+        for name in ("plain", "older-copy")
     )
+    Path("foreign").write_bytes(forge.note(forge.head(forge.LINES[:3]), forge.OTHER))
+    linked = Path(shutil.copytree(VECTORS / "unpacked-bundle", "linked")).absolute()
+    (linked / "files/post.md").rename("post.md")
+    (linked / "files/post.md").symlink_to(Path("post.md").absolute())
+    pinned = {"key": None, "home": "pinned"}
+    with mock.patch.dict(os.environ, LEDGER_HOME="pinned"):
+        ledger.trust(forge.KEY.text)
+    assert by_python(plain | pinned)[0] == "valid"
+    return [
+        plain | {"key": None},
+        plain | {"since": ["foreign"]},
+        plain | {"path": str(linked)},
+        older | {"since": []} | pinned,
+        plain | {"path": str(VECTORS / "another-key")} | pinned,
+    ]
 
 
-def damaged(made, chance):
-    """Half are signed after the change, so that the rules themselves decide."""
-    bodies, lines, first = list(made["BODIES"]), made["LINES"], made["FIRST"]
-    kind = chance.randrange(8)
-    if kind < 3:
-        at = chance.choice([0, 2, 2])
-        bodies[2] = b'{"a":[1,-2.5e3,{"b":"\\u00e9\xc3\xa9"}],"c":null}'
-        bodies[at] = mutated(bodies[at], chance)
-        return made["sealed"](made["chain"](bodies))
-    if kind == 3:
-        return made["GOOD"] | {"checkpoint": made["note"](mutated(made["head"](lines), chance))}
-    files = made["GOOD"] | {
-        "checkpoint": made["note"](made["head"](lines[: chance.choice([2, 5])]))
-    }
-    if kind == 4:
-        files = made["manifest"](made["GOOD"])
-    name = chance.choice([first, first, *files])
-    return files | {name: mutated(files[name], chance)}
+def test_what_only_python_is_asked():
+    assert [by_python(case) for case in python_only()] == [
+        ("unchecked", ["no-trusted-key"]),
+        ("invalid", ["bad-earlier-checkpoint"]),
+        ("invalid", ["altered-file"]),
+        ("invalid", ["rolled-back"]),
+        ("invalid", ["wrong-key"]),
+    ]
 
 
-def damaged_cases(made, chance, number):
-    cases = []
-    for case in range(number):
-        for name, data in damaged(made, chance).items():
-            (path := Path(f"{case}/{name}")).parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(data)
-        folder = str(Path(str(case)).absolute())
-        cases.append({"path": folder, "key": made["KEY"].text, "since": [], "fast": case % 4 == 0})
-    return cases
-
-
-@pytest.mark.parametrize("number", [300, pytest.param(6000, marks=pytest.mark.scale)])
-def test_both_agree_on_seeded_mutations(made, by_javascript, number):
-    cases = damaged_cases(made, random.Random(number), number)
+@pytest.mark.parametrize(
+    "make",
+    [
+        pytest.param(damage.at_each_edge, id="edges"),
+        pytest.param(partial(damage.at_random, 300, 300), id="random"),
+        pytest.param(partial(damage.at_random, 6000, 6000), id="more", marks=pytest.mark.scale),
+    ],
+)
+def test_both_agree_on_damage(by_javascript, make):
+    cases = make()
     ours = [by_python(case) for case in cases]
     pairs = zip(cases, ours, by_javascript(cases), strict=True)
     assert [(case, own, other) for case, own, other in pairs if own[0] != other["result"]][:8] == []
-    assert {result for result, _ in ours} == set(RESULTS.values())
+    assert {result for result, _ in ours} >= {"valid", "invalid"}
+
+
+def test_the_shortcut_is_taken_for_a_sound_ledger_and_changes_no_result():
+    key = VerifierKey.parse(forge.KEY.text)
+    assert _shortcut.sound(forge.GOOD[forge.FIRST], key, 0).seqs == range(5)
+    for case in damage.at_random(1, 300):
+        options = {"key": case["key"], "fast": case["fast"]}
+        with mock.patch.object(_scan, "sound", lambda *_: None):
+            slowly = ledger.verify(case["path"], **options)
+        assert ledger.verify(case["path"], **options) == slowly

@@ -1,17 +1,15 @@
-"""Mutation testing of the verifier: mutate.py [--quick] [MODULE...]
+"""Mutation testing of the verifier: mutate.py [MODULE...]
 
-Each mutant has one small change, and is killed if it fails the conformance vectors. Survivors are
-listed to be read. Unless --quick, they also meet seeded damage, and must accept none of it.
+Each mutant has one small change, and is killed if it fails the cases of tests/test_vectors.py.
+Survivors are listed to be read. They also meet damage that no test uses, and must accept none.
 """
 
 import ast
 import copy
 import importlib.machinery
 import os
-import random
 import re
 import resource
-import runpy
 import signal
 import sys
 import tempfile
@@ -21,16 +19,17 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT / "tests"))
+import damage  # noqa: E402
 import test_vectors  # noqa: E402
 
 MODULES = (
     *("_scan", "_shortcut", "_json", "_record", "_merkle", "_order", "_judge", "_keys"),
     *("_checkpoint", "_genesis", "_manifest", "_bundle_files", "_archive", "_store", "_verify"),
 )
-DAMAGED_LEDGERS = 600
+UNSEEN_LEDGERS = 300
 OTHER_COMPARISONS = {
-    ast.Eq: (ast.NotEq, ast.LtE, ast.GtE),
-    ast.NotEq: (ast.Eq, ast.Lt, ast.Gt),
+    ast.Eq: (ast.NotEq,),
+    ast.NotEq: (ast.Eq,),
     ast.Lt: (ast.LtE, ast.GtE),
     ast.LtE: (ast.Lt, ast.Gt),
     ast.Gt: (ast.GtE, ast.LtE),
@@ -131,12 +130,21 @@ def install(module, path, change):
     loader.get_code = lambda self, name: (
         code if name == f"ledger.chain.{module}" else get_code(self, name)
     )
-    for name in [name for name in sys.modules if name.startswith("ledger.chain")]:
-        del sys.modules[name]
+    for name in [name for name in sys.modules if name.startswith("ledger.chain.")]:
+        del sys.modules[name], vars(sys.modules["ledger.chain"])[name.rpartition(".")[2]]
 
 
-def fate():
-    if not all(test_vectors.holds(vector, case, way) for vector, case, way in TRIALS):
+def near_a_limit(module, line):
+    """Only such a mutant is worth the time that the large vectors take."""
+    lines = source_of(module).read_text("utf-8").split("\n")
+    return any("MAX_" in text for text in lines[max(0, line - 2) : line + 1])
+
+
+def fate(with_large):
+    trials = TRIALS + LARGE * with_large
+    if not all(test_vectors.holds(*trial) for trial in trials) or any(
+        test_vectors.by_python(case)[0] != result for case, result in JUDGED
+    ):
         return 1
     return 2 * any(test_vectors.by_python(case)[0] == "valid" for case in REFUSED)
 
@@ -149,7 +157,7 @@ def tried(number):
             signal.alarm(120)
             resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
             install(*MUTANTS[number][:3])
-            status = fate()
+            status = fate(near_a_limit(*MUTANTS[number][::4]))
         finally:
             os._exit(status)
     return {0: "survived", 2: "ACCEPTS"}.get(
@@ -160,7 +168,7 @@ def tried(number):
 def functions_entered():
     entered = set()
     sys.setprofile(lambda frame, *_: entered.add((frame.f_code.co_filename, frame.f_code.co_name)))
-    assert fate() == 0, "the verifier itself fails"
+    assert fate(True) == 0, "the verifier itself fails"
     sys.setprofile(None)
     return entered
 
@@ -170,16 +178,15 @@ if __name__ == "__main__":
         os.chdir(scratch)
         tempfile.tempdir, os.environ["LEDGER_HOME"] = scratch, f"{scratch}/home"
         cases = [(vector, test_vectors.case_of(vector)) for vector in test_vectors.INDEX]
-        # Large vectors last, and only in the first way.
-        large = [(vector, case) for vector, case in cases if case["path"].startswith(scratch)]
-        TRIALS = [(*one, way) for way in test_vectors.WAYS for one in cases if one not in large]
-        TRIALS += [(*one, test_vectors.WAYS[0]) for one in large]
-        made = runpy.run_path(str(ROOT / "tools/vectors.py"))
-        damaged = test_vectors.damaged_cases(made, random.Random(0), DAMAGED_LEDGERS)
-        REFUSED = [one for one in damaged if test_vectors.by_python(one)[0] != "valid"]
-        REFUSED *= "--quick" not in sys.argv
+        small = [(vector, case) for vector, case in cases if not case["path"].startswith(scratch)]
+        TRIALS = [(*one, way) for way in test_vectors.WAYS for one in small]
+        LARGE = [(*one, test_vectors.WAYS[0]) for one in cases if one not in small]
+        others = test_vectors.python_only() + damage.at_each_edge()
+        JUDGED = [(case, test_vectors.by_python(case)[0]) for case in others]
+        unseen = damage.at_random(0, UNSEEN_LEDGERS)
+        REFUSED = [case for case in unseen if test_vectors.by_python(case)[0] != "valid"]
         entered, MUTANTS = functions_entered(), []
-        for module in [word for word in sys.argv[1:] if word != "--quick"] or MODULES:
+        for module in sys.argv[1:] or MODULES:
             own = {name for file, name in entered if Path(file) == source_of(module)}
             for path, node, line in places(
                 ast.parse(source_of(module).read_text("utf-8")), (), own

@@ -1,176 +1,49 @@
-"""Write schemas/vectors: small ledgers, most of them invalid, each with its expected result.
+"""Write schemas/vectors: small ledgers, most of them invalid, each with its expected result."""
 
-It follows docs/format.md and uses none of the product's code.
-"""
-
-import base64
 import gzip
-import hashlib
-import io
 import json
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from blake3 import blake3
+from forge import (
+    BODIES,
+    FIRST,
+    FORK,
+    GOOD,
+    IDENTITY,
+    KEY,
+    LINES,
+    ORDER_EIGHT,
+    ORDER_TWO,
+    ORIGIN,
+    OTHER,
+    Key,
+    above_order,
+    archive,
+    b64,
+    chain,
+    edited,
+    genesis,
+    head,
+    key_text,
+    leaf,
+    manifest,
+    nested,
+    note,
+    of_length,
+    resealed,
+    sealed,
+    signature_line,
+    stored,
+    with_body,
+    with_field,
+    with_torsion,
+)
 from nacl import bindings as sodium
 
 FOLDER = Path(__file__).parent.parent / "schemas/vectors"
-ORIGIN, FIRST = "example.org/vectors", "records/000000000000.jsonl"
-ORDER = 2**252 + 27742317777372353535851937790883648493
-IDENTITY, ORDER_TWO = bytes([1]) + bytes(31), bytes.fromhex("ec" + "ff" * 30 + "7f")
-ORDER_EIGHT = bytes.fromhex("26e8958fc2b227b045c3f489f2ef98f0d5dfac05d3c63339b13802886d53fc05")
-
-
-def b64(data: bytes) -> bytes:
-    return base64.b64encode(data)
-
-
-class Key:
-    """Its seed is public, so it is good for nothing but these vectors."""
-
-    def __init__(self, seed: int, public: bytes | None = None) -> None:
-        self.seed = bytes([seed]) * 32
-        own, self._secret = sodium.crypto_sign_seed_keypair(self.seed)
-        self.public = public or own
-        self.id = hashlib.sha256(f"{ORIGIN}\n\x01".encode() + self.public).digest()[:4]
-        self.text = f"{ORIGIN}+{self.id.hex()}+{b64(bytes([1]) + self.public).decode()}"
-
-    def sign(self, message: bytes) -> bytes:
-        return sodium.crypto_sign(message, self._secret)[:64]
-
-    def sign_with(self, message: bytes, nonce: int, point: bytes) -> bytes:
-        """A signature whose R is chosen, which only a lax verifier accepts."""
-        secret = int.from_bytes(sodium.crypto_sign_ed25519_sk_to_curve25519(self._secret), "little")
-        challenge = int.from_bytes(hashlib.sha512(point + self.public + message).digest(), "little")
-        return point + ((nonce + challenge * secret) % ORDER).to_bytes(32, "little")
-
-
-KEY, OTHER = Key(1), Key(2)
-
-
-def genesis(key: Key = KEY, version: bytes = b"1", more: bytes = b"") -> bytes:
-    return b'{"format":%s,"origin":"%s","key":"%s"%s}' % (
-        version,
-        ORIGIN.encode(),
-        key.text.encode(),
-        more,
-    )
-
-
-def chain(bodies: list[bytes], key: Key = KEY, at: int = -1, **changed) -> list[bytes]:
-    """Signed lines. `changed` replaces fields of record `at` before it is signed."""
-    lines, prev = [], b"0" * 64
-    for seq, body in enumerate(bodies):
-        salt = b"%032x" % (seq + 1)
-        fields = {
-            "seq": b"%d" % seq,
-            "prev": b'"%s"' % prev,
-            "time": b'"2026-01-01T00:00:00.000Z"',
-            "signer": b'"%s"' % key.id.hex().encode(),
-            "kind": b'"note"' if seq else b'"genesis"',
-            "of": b"0" if seq else b"null",
-            "digest": b'"%s"' % blake3(b"eval-ledger/1 body\n" + salt + body).hexdigest().encode(),
-        }
-        own = changed if seq == at else {}
-        header = b"{" + b",".join(
-            b'"%s":%s' % (name.encode(), own.get(name, value)) for name, value in fields.items()
-        )
-        prev = blake3(b"eval-ledger/1 header\n" + header).hexdigest().encode()
-        signature = own.get("sign", key.sign)(b"eval-ledger/1 record\n" + prev)
-        lines.append(
-            b'%s,"sig":"%s","salt":"%s","body":%s}\n' % (header, b64(signature), salt, body)
-        )
-    return lines
-
-
-def leaf(line: bytes) -> bytes:
-    return line.partition(b',"salt":"')[0]
-
-
-def root(lines: list[bytes]) -> bytes:
-    if len(lines) == 1:
-        return hashlib.sha256(b"\0" + leaf(lines[0])).digest()
-    split = 1 << (len(lines) - 1).bit_length() - 1
-    return hashlib.sha256(b"\1" + root(lines[:split]) + root(lines[split:])).digest()
-
-
-def signature_line(name: str, data: bytes) -> bytes:
-    return f"— {name} ".encode() + b64(data) + b"\n"
-
-
-def note(text: bytes, key: Key = KEY) -> bytes:
-    return text + b"\n" + signature_line(ORIGIN, key.id + key.sign(text))
-
-
-def head(lines: list[bytes]) -> bytes:
-    return b"%s\n%d\n%s\n" % (ORIGIN.encode(), len(lines), b64(root(lines)))
-
-
-def sealed(lines: list[bytes], key: Key = KEY) -> dict[str, bytes]:
-    return {FIRST: b"".join(lines), "checkpoint": note(head(lines), key)}
-
-
-BODIES = [genesis(), *(b'{"text":"%d"}' % n for n in range(1, 5))]
-LINES = chain(BODIES)
-GOOD = sealed(LINES)
 SEALED_BY_OWNER = {"fast": "valid"}
-FORK = chain([*BODIES[:2], b'{"text":"other"}', *BODIES[3:]])
-
-
-def with_body(body: bytes) -> dict[str, bytes]:
-    return sealed(chain([*BODIES[:2], body, *BODIES[3:]]))
-
-
-def with_field(**changed) -> dict[str, bytes]:
-    return sealed(chain(BODIES, at=2, **changed))
-
-
-def stored(*lines: bytes) -> dict[str, bytes]:
-    return GOOD | {FIRST: b"".join(lines)}
-
-
-def edited(old: bytes, new: bytes) -> dict[str, bytes]:
-    return stored(*LINES[:2], LINES[2].replace(old, new, 1), *LINES[3:])
-
-
-def nested(depth: int) -> bytes:
-    return b'{"a":' + b"[" * (depth - 1) + b"]" * (depth - 1) + b"}"
-
-
-def of_length(size: int) -> dict[str, bytes]:
-    return with_body(b'{"text":"%s"}' % (b"a" * (size - len(LINES[2]) + 1)))
-
-
-def above_order(message: bytes) -> bytes:
-    signature = KEY.sign(message)
-    return signature[:32] + (int.from_bytes(signature[32:], "little") + ORDER).to_bytes(
-        32, "little"
-    )
-
-
-def with_torsion(message: bytes) -> bytes:
-    point = sodium.crypto_scalarmult_ed25519_base_noclamp((7).to_bytes(32, "little"))
-    return KEY.sign_with(message, 7, sodium.crypto_core_ed25519_add(point, ORDER_EIGHT))
-
-
-def manifest(files: dict[str, bytes], signer: Key = KEY, **members) -> dict[str, bytes]:
-    digests = {name: hashlib.sha256(data).hexdigest() for name, data in files.items()}
-    text = json.dumps(
-        {"checkpoint": head(LINES).decode(), "files": digests, **members}, indent=1
-    ).encode()
-    signature = b64(signer.sign(b"eval-ledger/1 manifest\n" + text)) + b"\n"
-    return files | {"manifest.json": text, "manifest.sig": signature}
-
-
-def archive(entries) -> bytes:
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as packed:
-        for name, data in entries.items():
-            entry = zipfile.ZipInfo(name)
-            entry.create_system = 3
-            packed.writestr(entry, data)
-    return buffer.getvalue()
 
 
 def bodies() -> Iterator[tuple]:
@@ -186,6 +59,8 @@ def bodies() -> Iterator[tuple]:
     yield "longest-line", None, of_length(2**25)
     yield "line-one-byte-too-long", "line-too-long", of_length(2**25 + 1)
     yield "one-level-too-deep", "too-deep", with_body(nested(129))
+    yield "objects-too-deep", "too-deep", with_body(b'{"a":' * 129 + b"1" + b"}" * 129)
+    yield "wide-and-deepest", None, with_body(b'{"b":[%s0],%s' % (b"[]," * 200, nested(128)[1:]))
     yield "repeated-key", "repeated-key", with_body(b'{"a":1,"a":1}')
     yield "nested-repeated-key", "repeated-key", with_body(b'{"a":[{"b":{"c":1,"c":2}}]}')
     yield (
@@ -203,11 +78,15 @@ def bodies() -> Iterator[tuple]:
         "raw-tab-in-text": b'{"a":"\t"}',
         "array-body": b"[]",
         "space-before-body": b' {"a":1}',
+        "space-after-body": b'{"a":1} ',
         "second-body": b'{"a":1},"body":{"a":2}',
         "no-break-space": '{"a":\u00a01}'.encode(),
     }
     for name, body in malformed.items():
         yield name, "malformed-line", with_body(body)
+    yield "line-without-its-brace", "malformed-line", edited(b"}}\n", b"}]\n")
+    yield "salt-in-capitals", "malformed-line", with_field(salt=b"A" * 32)
+    yield "short-salt", "malformed-line", with_field(salt=b"0" * 31)
     yield "changed-body", "bad-digest", edited(b'"text":"2"', b'"text":"3"')
     yield "re-encoded-body", "bad-digest", edited(b'"text":"2"', b'"text": "2"')
     yield "changed-salt", "bad-digest", edited(b'"salt":"0', b'"salt":"1')
@@ -231,6 +110,26 @@ def headers() -> Iterator[tuple]:
     spare = LINES[2].index(b'==","salt"') - 1
     respelled = LINES[2][:spare] + bytes([LINES[2][spare] + 1]) + LINES[2][spare + 1 :]
     yield "signature-respelled", "malformed-line", stored(*LINES[:2], respelled, *LINES[3:])
+    signature = LINES[2].partition(b'"sig":"')[2][:8]
+    yield "signature-not-base64", "malformed-line", resealed(signature, b"_" + signature[1:])
+    yield (
+        "signature-with-inner-padding",
+        "malformed-line",
+        resealed(signature, b"=" + signature[1:]),
+    )
+    yield "text-before-a-record", "malformed-line", edited(b"{", b" {")
+    yield (
+        "first-prev-in-capitals",
+        "malformed-line",
+        sealed(chain(BODIES, at=0, prev=b'"%s"' % (b"A" * 64))),
+    )
+    yield (
+        "first-prev-not-zero",
+        "broken-link",
+        sealed(chain(BODIES, at=0, prev=b'"%s"' % (b"1" * 64))),
+    )
+    yield "linked-but-numbered-ahead", "missing-record", sealed(chain(BODIES, at=4, seq=b"5"))
+    yield "linked-but-numbered-again", "repeated-record", sealed(chain(BODIES, at=4, seq=b"3"))
     yield "byte-order-mark", "malformed-line", stored(b"\xef\xbb\xbf", *LINES)
     yield "blank-line", "malformed-line", stored(*LINES[:2], b"\n", *LINES[2:])
     yield "changed-header", "bad-signature", edited(b"2026", b"2025")
@@ -254,11 +153,20 @@ def headers() -> Iterator[tuple]:
     yield "format-as-text", "bad-genesis", sealed(chain([genesis(version=b'"1"'), *BODIES[1:]]))
     yield "genesis-names-another-key", "bad-genesis", sealed(chain([genesis(OTHER), *BODIES[1:]]))
     yield "later-format", "unknown-format", sealed(chain([genesis(version=b"2"), *BODIES[1:]]))
-    for name, signer, code in (
-        ("successor", OTHER, None),
-        ("forged-predecessor", KEY, "bad-genesis"),
+    yield "format-0", "unknown-format", sealed(chain([genesis(version=b"0"), *BODIES[1:]]))
+    yield "first-record-of-another-kind", "bad-genesis", sealed(chain(BODIES, at=0, kind=b'"note"'))
+    elsewhere = genesis().replace(b'"origin":"', b'"origin":"other.')
+    yield "genesis-names-another-origin", "bad-genesis", sealed(chain([elsewhere, *BODIES[1:]]))
+    endorsed = b"eval-ledger/1 successor\n" + KEY.text.encode() + b"\n" + head(FORK)
+    for name, members, code in (
+        ("successor", {}, None),
+        ("endorsed-successor", {"endorsement": b64(OTHER.sign(endorsed)).decode()}, None),
+        ("forged-endorsement", {"endorsement": b64(KEY.sign(endorsed)).decode()}, "bad-genesis"),
+        ("forged-predecessor", {"checkpoint": note(head(FORK)).decode()}, "bad-genesis"),
+        ("predecessor-without-a-key", {"key": "none"}, "bad-genesis"),
     ):
-        before = json.dumps({"key": OTHER.text, "checkpoint": note(head(FORK), signer).decode()})
+        named = {"key": OTHER.text, "checkpoint": note(head(FORK), OTHER).decode()}
+        before = json.dumps(named | members)
         yield (
             name,
             code,
@@ -278,6 +186,16 @@ def keys() -> Iterator[tuple]:
         weak = Key(1, point)
         weak.sign = lambda message: IDENTITY + bytes(32)
         yield name, "bad-key", sealed(chain([genesis(weak)], weak), weak), {"key": weak.text}
+    texts = {
+        "cosigner-key": key_text(algorithm=b"\4"),
+        "key-of-another-algorithm": key_text(algorithm=b"\2"),
+        "key-with-more-text": KEY.text + "A",
+        "origin-starts-with-a-dot": key_text(".example"),
+        "origin-with-a-comma": key_text("a,b"),
+        "origin-too-long": key_text("a" * 201),
+    }
+    for name, text in texts.items():
+        yield name, "bad-key", GOOD, {"key": text}
     yield "key-with-wrong-id", "bad-key", GOOD, {"key": KEY.text.replace(KEY.id.hex(), "0" * 8)}
 
 
@@ -291,6 +209,26 @@ def order() -> Iterator[tuple]:
         stored(*LINES[:2]) | {"records/000000000003.jsonl": b"".join(LINES[2:])},
     )
     yield "stray-file", "stray-file", GOOD | {"records/0.jsonl": LINES[0]}
+    yield (
+        "segment-with-a-suffix",
+        "stray-file",
+        {
+            "checkpoint": GOOD["checkpoint"],
+            FIRST: GOOD[FIRST],
+            "records/000000000005.jsonl.bak": b"",
+        },
+    )
+    yield "not-quite-litter", "stray-file", GOOD | {"records/Thumbs.db.jsonl": b"x"}
+    yield "folder-for-a-segment", "stray-file", GOOD | {"records/000000000005.jsonl/x": b"x"}
+    yield "empty-segment", "stray-file", GOOD | {"records/000000000003.jsonl": b""}
+    yield (
+        "segment-named-too-low",
+        "misnamed-segment",
+        stored(*LINES[:2]) | {"records/000000000001.jsonl": b"".join(LINES[2:])},
+    )
+    filling = 50_000_000 - len(GOOD[FIRST]) + 2
+    halves = [b'{"text":"%s"}' % (b"a" * size) for size in (filling // 2, filling - filling // 2)]
+    yield "segment-of-50-mb", "oversized-segment", sealed(chain([BODIES[0], *halves, *BODIES[3:]]))
     yield "missing-record", "missing-record", stored(*LINES[:2], *LINES[3:])
     yield "repeated-record", "repeated-record", stored(*LINES[:3], *LINES[2:])
     yield "swapped-records", "out-of-order", stored(*LINES[:2], LINES[3], LINES[2], LINES[4])
@@ -302,8 +240,19 @@ def order() -> Iterator[tuple]:
     yield "unsealed-records", "unsealed-tail", GOOD | shorter
     yield "torn-tail", "unsealed-tail", stored(*LINES[:3], LINES[3][:100]) | shorter
     yield "empty-last-segment", "unsealed-tail", GOOD | {"records/000000000005.jsonl": b""}
+    yield "long-torn-tail", "unsealed-tail", GOOD | {"records/000000000005.jsonl": b"a" * 2**25}
+    yield (
+        "record-after-a-torn-line",
+        "unsealed-tail",
+        stored(*LINES[:3], b"x\n", LINES[4]) | shorter,
+    )
     forged = chain(BODIES[:4], at=3, sign=OTHER.sign)
     yield "forged-tail", "bad-signature", stored(*forged) | shorter
+    yield (
+        "forged-after-a-torn-line",
+        "bad-signature",
+        stored(*LINES[:3], b"x\n", forged[3]) | shorter,
+    )
 
 
 def checkpoints() -> Iterator[tuple]:
@@ -324,6 +273,23 @@ def checkpoints() -> Iterator[tuple]:
         "another-origin": ("bad-checkpoint", note(text.replace(b"vectors", b"other"))),
         "hyphen-for-dash": ("bad-checkpoint", good.replace("—".encode(), b"-")),
         "checkpoint-without-line-feed": ("bad-checkpoint", good[:-1]),
+        "unsigned-extension-line": ("bad-checkpoint", good.replace(b"\n\n", b"\nmore\n\n")),
+        "line-after-the-signatures": ("bad-checkpoint", good + b"more\n"),
+        "text-after-the-signatures": ("bad-checkpoint", good + b"more"),
+        "text-after-a-signature": ("bad-checkpoint", good[:-1] + b" \n"),
+        "name-with-a-plus": ("bad-checkpoint", good + signature_line("a+b", bytes(76))),
+        "shortest-signature": (None, good + signature_line("w", bytes(5))),
+        "key-id-without-a-signature": ("bad-checkpoint", good + signature_line("w", bytes(4))),
+        "cosignature-respelled": ("bad-checkpoint", good + witness.replace(b"A==", b"B==")),
+        "signature-of-a-longer-text": (
+            "bad-checkpoint",
+            text + b"\n" + signature_line(ORIGIN, KEY.id + KEY.sign(b"x" + text) + b"x"),
+        ),
+        "checkpoint-over-1-mib": (
+            "bad-checkpoint",
+            good + signature_line("w" * (2**20 - len(good) - 13), bytes(5)),
+        ),
+        "checkpoint-with-crlf": ("line-ends-changed", good.replace(b"\n", b"\r\n")),
         "root-of-a-fork": ("root-mismatch", note(head(FORK))),
     }
     for name, (code, data) in notes.items():
@@ -331,6 +297,8 @@ def checkpoints() -> Iterator[tuple]:
     yield "no-checkpoint", "missing-checkpoint", {FIRST: GOOD[FIRST]}
     yield "extends-earlier", None, GOOD, {"since": note(head(LINES[:3])).decode()}
     yield "fork-of-earlier", "history-rewritten", GOOD, {"since": note(head(FORK[:3])).decode()}
+    yield "same-as-earlier", None, GOOD, {"since": good.decode()}
+    yield "fork-of-the-same-size", "history-rewritten", GOOD, {"since": note(head(FORK)).decode()}
     yield "older-copy", "rolled-back", sealed(LINES[:3]), {"since": good.decode()}
 
 
@@ -338,16 +306,61 @@ def bundles() -> Iterator[tuple]:
     page = GOOD | {"files/post.md": b"90%"}
     without = stored(*LINES[:2], leaf(LINES[2]) + b"}\n", *LINES[3:])
 
-    def withholding(first, last, reason="private"):
-        return archive(manifest(without, withheld=[{"reason": reason, "records": [[first, last]]}]))
+    def withholding(*edges, reason="private", files=without):
+        records = list(zip(edges[::2], edges[1::2], strict=True))
+        return archive(manifest(files, withheld=[{"reason": reason, "records": records}]))
 
     yield "bundle", None, archive(manifest(page, write_ups=["files/post.md"]))
     yield "unpacked-bundle", None, manifest(page)
     yield "withheld-and-named", None, withholding(2, 3)
     yield "withheld-and-not-named", "missing-body", withholding(3, 3)
-    yield "withheld-without-reason", "bad-manifest", withholding(2, 2, "")
+    yield "withheld-without-reason", "bad-manifest", withholding(2, 2, reason="")
     yield "withheld-record-0", "bad-manifest", withholding(0, 2)
     yield "withheld-range-as-float", "bad-manifest", withholding(2.0, 2)
+    yield "withheld-alone", None, withholding(2, 2)
+    yield "withheld-in-overlapping-ranges", None, withholding(1, 3, 1, 1, 2, 2)
+    yield "withheld-between-two-ranges", "missing-body", withholding(1, 1, 3, 3)
+    yield "withheld-after-joined-ranges", "missing-body", withholding(1, 1, 1, 1)
+    yield "withheld-past-the-end", "bad-manifest", withholding(2, 2, 3, 5)
+    yield "withheld-range-backwards", "bad-manifest", withholding(2, 2, 4, 3)
+    yield "named-and-changed", "bad-digest", withholding(2, 2, files=edited(b'"2"', b'"3"'))
+    trailing = stored(*LINES[:2], leaf(LINES[2]) + b"} \n", *LINES[3:])
+    yield "text-after-a-withheld-line", "malformed-line", withholding(2, 2, files=trailing)
+    yield "write-up-not-among-the-files", "bad-manifest", manifest(GOOD, write_ups=["post.md"])
+    yield "audit-not-among-the-files", "bad-manifest", manifest(GOOD, audit="audit.toml")
+    twice = manifest(GOOD, edit=lambda text: text.replace(b"{", b'{"files":{},', 1))
+    yield "manifest-with-a-key-twice", "bad-manifest", twice
+    leaving = manifest(GOOD, edit=lambda text: text.replace(b'"records/', b'"records/../records/'))
+    yield "manifest-name-with-dots", "bad-manifest", leaving
+    signed = manifest(GOOD)["manifest.sig"]
+    yield (
+        "manifest-signature-unended",
+        "bad-manifest",
+        manifest(GOOD) | {"manifest.sig": signed[:-1] + b" "},
+    )
+    yield "manifest-signature-not-base64", "bad-manifest", manifest(GOOD) | {"manifest.sig": b"?\n"}
+    yield "manifest-signature-empty", "bad-manifest", manifest(GOOD) | {"manifest.sig": b"\n"}
+    yield (
+        "listed-file-absent",
+        "altered-file",
+        {name: data for name, data in manifest(page).items() if name != "files/post.md"},
+    )
+    yield "added-file-in-a-folder", "unlisted-file", manifest(page) | {"files/more.md": b"x"}
+    yield (
+        "litter-in-an-unpacked-bundle",
+        None,
+        manifest(GOOD) | {"desktop.ini": b"x", ".a/b": b"x", ".c": b"x"},
+    )
+    yield "name-with-a-space", "bad-bundle", archive(manifest(GOOD | {"a b": b""}))
+    yield "name-too-long", "bad-bundle", archive(manifest(GOOD | {"a/" + "b" * 199: b""}))
+    yield "file-and-folder", "bad-bundle", archive(manifest(GOOD | {"RECORDS": b""}))
+    yield (
+        "link-in-the-archive",
+        "bad-bundle",
+        archive(manifest(GOOD), external_attr=lambda _: 0o120777 << 16),
+    )
+    yield "bzip2", "bad-bundle", archive(manifest(GOOD), method=zipfile.ZIP_BZIP2)
+    yield "size-overstated", "bad-bundle", archive(manifest(GOOD), file_size=lambda size: size + 1)
     yield "no-manifest", "bad-manifest", archive(page)
     yield "manifest-by-another", "bad-manifest", archive(manifest(page, OTHER))
     yield (

@@ -19,9 +19,8 @@ _CRASH_DEBRIS = ("torn-line", "malformed-line", "not-utf8", "line-too-long")
 @dataclass
 class Ordering:
     problems: list[Problem] = field(default_factory=list)
-    # Sealed records that are absent, and those whose place an unreadable line takes.
+    # Sealed records that are absent, with no unreadable line in their place.
     absent: int = 0
-    unreadable: int = 0
     in_place: int = 0
 
 
@@ -170,7 +169,6 @@ class _Orderer:
             sealed_here = max(0, min(end, self.sealed or end) - first)
             lost = sealed_here > damage.lines or damage.code == "torn-line"
             self.result.absent += sealed_here if lost else 0
-            self.result.unreadable += 0 if lost else sealed_here
             state = "damaged or missing" if end - first > damage.lines else "damaged"
             message = f"{_are(first, end)} {state}: {damage.cause}."
             self._report(damage.code, message, (first, end), place)

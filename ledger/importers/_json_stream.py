@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import IO, Any
 
 from ledger.chain._json import RepeatedKeyError, unique_keys
@@ -147,10 +148,19 @@ class JsonStream:
         """Pass over a value without holding all of it at once."""
         opening = self.peek()
         if levels and opening in ("[", "{"):
-            for _ in self.elements() if opening == "[" else self.members():
+            for number, _ in enumerate(self.elements() if opening == "[" else self.members(), 1):
+                if opening == "[" and number % 50 == 0:
+                    self._skip_short_elements()
                 self.skip(levels - 1)
         else:
             self.value()
+
+    def _skip_short_elements(self) -> None:
+        """Up to a comma some way ahead, if that is one between elements."""
+        if (comma := self._text.rfind(",", self._at, self._at + 2**13)) > self._at:
+            with suppress(ValueError, RecursionError):
+                _DECODER.decode(f"[{self._text[self._at : comma]}]")
+                self._at = comma + 1
 
     def require_end(self) -> None:
         if self.peek():

@@ -1,0 +1,1 @@
+j+lZQBZfM6kJ/gbTkfDiFojGxZAUnQZxdJafJrLfS/D4Y85RYjVDzgC7EcfdqzgHLS3EvviYc5kt4MiwA7VWCQ==
