@@ -134,6 +134,12 @@ def test_a_bomb_is_refused_before_it_is_unpacked(key):
         ledger.verify(packed({f"f{n}": zeros for n in range(6)}), key=key)
 
 
+def test_a_bundle_that_was_zipped_again_says_so(key):
+    zipfile.ZipFile("evals.zip").extractall("open")
+    again = ledger.verify(shutil.make_archive("again", "zip", "open"), key=key)
+    assert codes(again) == ["bad-bundle"] and "zipped again" in again.problems[0].message
+
+
 def test_every_file_is_held_to_the_manifest(key):
     files = unpacked()
     for name in files:

@@ -9,6 +9,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 from support import ITEMS, ROOT, cli_json, record_run, row, write_table
+from surface import surface
 
 import ledger
 
@@ -50,6 +51,11 @@ def test_stored_ledgers_verify_recompute_and_fit_the_schemas(folder, key):
 def test_the_frozen_ledger_holds_every_kind_of_record():
     kinds = {record.kind for record in ledger.Ledger(ROOT / "tests/frozen/v1.ledger").records()}
     assert kinds == {path.stem for path in ROOT.glob("schemas/records/*.json")}
+
+
+def test_all_that_was_released_is_still_there():
+    released = (ROOT / "tests/frozen/surface.txt").read_text().splitlines()
+    assert len(released) > 1000 and set(released) - set(surface()) == set()
 
 
 def test_check_output_fits_its_schema():

@@ -63,10 +63,10 @@ def write_log(name):
 
 
 @pytest.mark.parametrize("name", ["table.jsonl", "log.eval", "log.json"])
-def test_100_000_samples_stay_under_300_mb(book, name):
+def test_100_000_samples_stay_under_250_mb(book, name):
     write_log(name)
     for command in (["import", name], ["verify"], ["recompute-scores"]):
         megabytes, processes, screen = on_a_terminal(*command)
-        assert megabytes < 300, command
+        assert megabytes < 250, command
         assert processes > min(2, all_cores()) or all_cores() == 1
         assert "%" in screen and "[#" in screen

@@ -40,6 +40,12 @@ def test_a_wrong_figure_is_found_without_its_colon_and_in_other_markdown(scored,
     assert codes(ledger.run_audit(), "error") == ["stale-figure"]
 
 
+def test_no_break_spaces_in_a_comment_are_spaces(scored):
+    Path("post.md").write_text(BOUND.format(100, ":", "m").replace(" ", "\u00a0"), "utf-8")
+    report = ledger.run_audit()
+    assert report.ok and report.checks[-1].examined == 1
+
+
 def test_a_named_write_up_keeps_drafts_out_of_the_bundle(scored):
     for name in ("post.md", "draft.md"):
         Path(name).write_text(BOUND.format(100, ":", "m"))

@@ -125,7 +125,8 @@ class Results:
                 message = f"The prices name no model {', '.join(map(excerpt, sorted(unpriced)))}."
                 report.problems.append(Problem("no-price", "warning", message))
 
-        return self._answer(report, runs, analyse)
+        self._answer(report, runs, analyse).not_checked.insert(0, "what any judge model used")
+        return report
 
     def calibration(self, runs: RunNames = (), *, bins: int = 10) -> _calibration.CalibrationReport:
         """Each confidence signal that the runs have, against whether their answers were right."""

@@ -1,9 +1,7 @@
 """Failures, resources and calibration as text."""
 
-import json
 from collections.abc import Callable
 from itertools import groupby
-from typing import Any
 
 from ledger._problems import count
 from ledger.analysis._calibration import Calibration, CalibrationReport
@@ -12,10 +10,7 @@ from ledger.analysis._resources import ResourceReport, Resources, Total
 from ledger.analysis._words import percent
 from ledger.report._numbers import amount, rate_cell
 from ledger.report._text import shorten, table, wrap
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+from ledger.scoring._matchers import as_text
 
 
 def failure_lines(report: FailureReport, limit: int, full: bool) -> list[str]:
@@ -34,8 +29,8 @@ def failure_lines(report: FailureReport, limit: int, full: bool) -> list[str]:
                 one.run,
                 shorten(one.item, 18),
                 one.category,
-                shorten(_text(one.expected or ""), 18),
-                shorten(_text(one.error or one.answer or one.response or ""), 28),
+                shorten(as_text(one.expected or ""), 18),
+                shorten(as_text(one.error or one.answer or one.response or ""), 28),
             ]
             for one in shown
         ]
@@ -54,11 +49,11 @@ def _opened(failure: Failure) -> list[str]:
     if isinstance(prompt, list) and all(
         isinstance(one, dict) and "content" in one for one in prompt
     ):
-        prompt = "\n".join(f"[{one.get('role')}] {_text(one['content'])}" for one in prompt)
+        prompt = "\n".join(f"[{one.get('role')}] {as_text(one['content'])}" for one in prompt)
     parts = {"prompt": prompt, "response": failure.response, "error": failure.error}
     parts |= {"answer": failure.answer, "expected": failure.expected}
     for name, value in parts.items():
-        for number, line in enumerate(_text(value).split("\n") if value is not None else ()):
+        for number, line in enumerate(as_text(value).split("\n") if value is not None else ()):
             lines += wrap(line, f"  {'' if number else name:<9}| ", " " * 11 + "| ")
     return [*lines, f"  verdict  {failure.outcome}: {failure.category}", ""]
 

@@ -1,11 +1,10 @@
 """Records as text, for `ledger log` and `ledger show`."""
 
 import json
-from typing import Any
 
 from ledger.chain._browse import Record
 from ledger.report._text import safe, shorten
-from ledger.scoring._matchers import structure
+from ledger.scoring._matchers import as_text, structure
 
 _SUMMARY_FIELDS = {
     "genesis": ("origin",),
@@ -26,10 +25,6 @@ _SUMMARY_FIELDS = {
 }
 
 
-def _as_text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def log_line(record: Record) -> str:
     body = record.body or {}
     if record.kind == "stated-grade":
@@ -38,7 +33,7 @@ def log_line(record: Record) -> str:
             {name: said.get(name) for name in ("value", "grader")} if isinstance(said, dict) else {}
         )
     fields = _SUMMARY_FIELDS.get(record.kind or "", tuple(body))
-    summary = " | ".join(_as_text(body[name])[:80] for name in fields if body.get(name) is not None)
+    summary = " | ".join(as_text(body[name])[:80] for name in fields if body.get(name) is not None)
     if record.damage:
         summary = f"DAMAGED: {record.damage}"
     elif record.withheld:
@@ -64,8 +59,8 @@ def record_lines(record: Record) -> list[str]:
     lines += ["  WITHHELD: the bundle's manifest says why."] * record.withheld
     for name, value in (record.body or {}).items():
         text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=1)
-        if "\n" in text and (isinstance(value, str) or len(_as_text(value)) > 80):
+        if "\n" in text and (isinstance(value, str) or len(as_text(value)) > 80):
             lines += [f"  {safe(name)}:", *(f"    | {safe(line)}" for line in text.split("\n"))]
         else:
-            lines.append(f"  {safe(name)}: {safe(_as_text(value))}")
+            lines.append(f"  {safe(name)}: {safe(as_text(value))}")
     return lines

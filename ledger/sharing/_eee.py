@@ -16,6 +16,7 @@ from ledger.reading._calls import each_call
 from ledger.reading._load import Loaded, Loader
 from ledger.scoring._attempts import Attempt
 from ledger.scoring._calls import Call, Rules
+from ledger.scoring._matchers import as_text
 from ledger.scoring._rates import RATES
 from ledger.scoring._results import Score
 from ledger.scoring._verdicts import made_no_call
@@ -43,12 +44,8 @@ def _folder_name(text: str) -> str:
     return f"_{name}" if _RESERVED_NAMES.fullmatch(name.partition(".")[0]) else name
 
 
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
-
-
 def _texts(values: dict[str, Any]) -> dict[str, str]:
-    return {key: _text(value) for key, value in values.items() if value is not None}
+    return {key: as_text(value) for key, value in values.items() if value is not None}
 
 
 class _Export:
@@ -93,7 +90,7 @@ class _Export:
                     {
                         "turn_idx": 0,
                         "source": "output.raw",
-                        "extracted_value": _text(span if parse.value is None else parse.value),
+                        "extracted_value": as_text(span if parse.value is None else parse.value),
                         "extraction_method": "custom",
                         "is_terminal": True,
                     }
@@ -124,9 +121,9 @@ class _Export:
             "sample_id": attempt.item,
             "interaction_type": "single_turn",
             "input": {
-                "raw": "" if prompt.input is None else _text(prompt.input),
-                "formatted": _text(prompt.messages) if prompt.messages else None,
-                "reference": [_text(one) for one in expected if one is not None],
+                "raw": "" if prompt.input is None else as_text(prompt.input),
+                "formatted": as_text(prompt.messages) if prompt.messages else None,
+                "reference": [as_text(one) for one in expected if one is not None],
                 "choices": prompt.choices,
             },
             "output": {"raw": [one for one in replies if one is not None]},

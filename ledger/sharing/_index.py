@@ -1,6 +1,5 @@
 """The SQLite index of a ledger. No verdict or score is ever read back from it."""
 
-import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, suppress
@@ -20,6 +19,7 @@ from ledger.reading._calls import each_call
 from ledger.reading._load import Loaded, Loader
 from ledger.scoring._attempts import Attempt
 from ledger.scoring._calls import Call
+from ledger.scoring._matchers import as_text
 
 # Raise it whenever the tables change, so that older indexes are built anew.
 _VERSION = 1
@@ -188,6 +188,6 @@ def _cell(value: Any, kind: type) -> Any:
         return None
     if kind is not str and isinstance(number := restored(value), int | float):
         return number if isinstance(number, float) or abs(number) < 2**63 else str(number)
-    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    text = as_text(value)
     # SQLite takes only UTF-8, and its functions stop at a NUL.
     return text.encode("utf-8", "backslashreplace").decode().replace("\0", "\\x00")

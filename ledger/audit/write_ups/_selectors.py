@@ -35,6 +35,7 @@ class Arguments:
     def parse(cls, text: str) -> "Arguments":
         lexer = shlex.shlex(text, posix=True)
         lexer.whitespace_split, lexer.commenters, lexer.escape = True, "", ""
+        lexer.whitespace += "\u00a0\u202f"
         arguments = cls()
         try:
             for word in lexer:
