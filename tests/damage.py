@@ -53,7 +53,7 @@ def damaged(chance):
 
 def at_random(seed, number):
     chance = random.Random(seed)
-    return [_case(f"random-{n}", damaged(chance), n % 4 == 0) for n in range(number)]
+    return [case_in(f"random-{n}", damaged(chance), n % 4 == 0) for n in range(number)]
 
 
 def _edits(text):
@@ -72,10 +72,10 @@ def at_each_edge():
         *(forge.resealed(rest, new) for new in _edits(rest)),
         *(forge.GOOD | {"checkpoint": new} for new in _edits(note)),
     ]
-    return [_case(f"edge-{n}", files, True) for n, files in enumerate(ledgers)]
+    return [case_in(f"edge-{n}", files, True) for n, files in enumerate(ledgers)]
 
 
-def _case(folder, files, fast):
+def case_in(folder, files, fast):
     for name, data in files.items():
         (path := Path(folder, name)).parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(data)

@@ -8,6 +8,8 @@ import zipfile
 import zlib
 from pathlib import Path
 
+import damage
+import forge
 import zstandard
 from support import FIRST_SEGMENT, ITEMS, read_records, record_run, rewrite, row, write_table
 from test_inspect_logs import log, members, sample
@@ -176,3 +178,10 @@ def project(name, *parts, copies=1):
 def write_up(*parts):
     filled()
     text("post.md", f"It scored 100% {BINDING}.\n\n", *parts)
+
+
+def listing_files(number):
+    """An unpacked bundle whose manifest lists so many files, beside its own two."""
+    listed = {"files": dict.fromkeys(numbered(number), "")}
+    edit = lambda stated: json.dumps(json.loads(stated) | listed).encode()  # noqa: E731
+    damage.case_in("b", forge.manifest(forge.GOOD, edit=edit), False)

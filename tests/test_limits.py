@@ -11,6 +11,7 @@ import sys
 from collections.abc import Callable
 from typing import NamedTuple
 
+import forge
 import oversized as make
 import pytest
 from oversized import HEADER, MIB, numbered, sparse, text
@@ -132,6 +133,7 @@ CASES = {
     "bundle ratio past": Case(lambda: make.bundle(numbered(6), 45 * MIB), "verify b.zip", 2, "256 MiB and 200 times"),
     "bundle size past": Case(lambda: make.bundle(numbered(1457), 45 * MIB), "verify b.zip", 2, "64 GiB"),
     "manifest endless": Case(lambda: make.unpacked_bundle("manifest.json", 2**36), "verify b", 1, "50 MB"),
+    "manifest files past": Case(lambda: make.listing_files(64_999), "verify b --key KEY", 1, "65,000 files"),
     "bundled page past": Case(lambda: sparse("post.md", 4 * MIB + 1), "bundle -o b.zip --write-up post.md", 2, "4 MiB"),
     "disclosure endless": Case(lambda: (make.bundle(), sparse("d")), "replicate b.zip --disclosed d", 2, "32 MiB"),
     "proof past": Case(lambda: sparse("p.json", 256 * MIB + 1), "check-proof p.json", 2, "256 MiB"),
@@ -202,7 +204,10 @@ def test_a_limit(name, book, provider, scratch, tmp_path_factory):
     case = CASES[name]
     case.build()
     provider.reply = lambda body: "[1] It ".ljust(int(body["model"]), "a")
-    before, arguments = listing(), shlex.split(case.command.replace("PROVIDER", provider.url))
+    before, arguments = (
+        listing(),
+        shlex.split(case.command.replace("PROVIDER", provider.url).replace("KEY", forge.KEY.text)),
+    )
     if any(one.name == "jobs" for one in cli.get_command(None, arguments[0]).params):
         arguments += ["--jobs", "1"]
     # Where Python is told to keep no bytecode, compiling would take most of the time.

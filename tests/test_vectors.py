@@ -17,12 +17,10 @@ import vectors
 from support import ROOT, codes
 
 import ledger
-from ledger.chain import _scan, _shortcut
-from ledger.chain._keys import VerifierKey
 
 VECTORS = ROOT / "schemas/vectors"
 INDEX = json.loads((VECTORS / "index.json").read_text())
-WAYS = ("whole", "without the shortcut", "in small stretches", "fast")
+WAYS = ("whole", "without the shortcut", "in small stretches", "fast", "fast in small stretches")
 RESULTS = {0: "valid", 1: "invalid", 3: "unchecked"}
 
 
@@ -80,11 +78,12 @@ def test_the_vectors_are_current_and_mostly_invalid():
 def holds(vector, case, way):
     patches = {
         "without the shortcut": ("ledger.chain._scan.sound", lambda *_: None),
-        "in small stretches": ("ledger.chain._store.STRETCH_BYTES", 600),
+        # The second one starts exactly at a line.
+        "in small stretches": ("ledger.chain._store.STRETCH_BYTES", len(forge.LINES[0])),
     }
-    with mock.patch(*patches[way]) if way in patches else nullcontext():
-        result, found = by_python(case | {"fast": way == "fast"})
-    if way == "fast":
+    with mock.patch(*patch) if (patch := patches.get(way.removeprefix("fast "))) else nullcontext():
+        result, found = by_python(case | {"fast": way.startswith("fast")})
+    if way.startswith("fast"):
         return result == vector.get("fast", vector["result"])
     return result == vector["result"] and (vector["code"] in found if found else not vector["code"])
 
@@ -114,6 +113,9 @@ def python_only():
     linked = Path(shutil.copytree(VECTORS / "unpacked-bundle", "linked")).absolute()
     (linked / "files/post.md").rename("post.md")
     (linked / "files/post.md").symlink_to(Path("post.md").absolute())
+    theirs = forge.chain([forge.genesis(forge.OTHER), *forge.BODIES[1:]], forge.OTHER)
+    signed_by_both = forge.sealed(theirs, forge.OTHER)
+    signed_by_both["checkpoint"] += forge.note(forge.head(theirs)).partition(b"\n\n")[2]
     pinned = {"key": None, "home": "pinned"}
     with mock.patch.dict(os.environ, LEDGER_HOME="pinned"):
         ledger.trust(forge.KEY.text)
@@ -122,6 +124,7 @@ def python_only():
         plain | {"key": None},
         plain | {"since": ["foreign"]},
         plain | {"path": str(linked)},
+        damage.case_in("both", signed_by_both, False),
         older | {"since": []} | pinned,
         plain | {"path": str(VECTORS / "another-key")} | pinned,
     ]
@@ -132,6 +135,7 @@ def test_what_only_python_is_asked():
         ("unchecked", ["no-trusted-key"]),
         ("invalid", ["bad-earlier-checkpoint"]),
         ("invalid", ["altered-file"]),
+        ("invalid", ["foreign-record"]),
         ("invalid", ["rolled-back"]),
         ("invalid", ["wrong-key"]),
     ]
@@ -153,11 +157,18 @@ def test_both_agree_on_damage(by_javascript, make):
     assert {result for result, _ in ours} >= {"valid", "invalid"}
 
 
+def takes_the_shortcut():
+    from ledger.chain._keys import VerifierKey
+    from ledger.chain._shortcut import sound
+
+    found = sound(b"".join(forge.LINES[1:]), VerifierKey.parse(forge.KEY.text), 0)
+    return found is not None and found.seqs == range(1, 5)
+
+
 def test_the_shortcut_is_taken_for_a_sound_ledger_and_changes_no_result():
-    key = VerifierKey.parse(forge.KEY.text)
-    assert _shortcut.sound(forge.GOOD[forge.FIRST], key, 0).seqs == range(5)
+    assert takes_the_shortcut()
     for case in damage.at_random(1, 300):
         options = {"key": case["key"], "fast": case["fast"]}
-        with mock.patch.object(_scan, "sound", lambda *_: None):
+        with mock.patch("ledger.chain._scan.sound", lambda *_: None):
             slowly = ledger.verify(case["path"], **options)
         assert ledger.verify(case["path"], **options) == slowly

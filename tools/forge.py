@@ -166,16 +166,16 @@ def manifest(files: dict[str, bytes], signer: Key = KEY, edit=bytes, **members) 
     return files | {"manifest.json": text, "manifest.sig": signature}
 
 
-def archive(entries, **last) -> bytes:
-    """`last` replaces what the central directory says of the last entry."""
+def archive(entries, about: str = "manifest.sig", method: int = 0, **changes) -> bytes:
+    """`changes` alter what the central directory says of the entry `about`."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as packed:
         for name, data in entries.items():
             entry = zipfile.ZipInfo(name)
             entry.create_system = 3
-            entry.compress_type = last.get("method", 0)
+            entry.compress_type = method
             packed.writestr(entry, data)
-        for name, value in last.items():
-            if name != "method":
-                setattr(entry, name, value(getattr(entry, name)))
+        for name, change in changes.items():
+            entry = packed.getinfo(about)
+            setattr(entry, name, change(getattr(entry, name)))
     return buffer.getvalue()

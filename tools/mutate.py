@@ -142,6 +142,8 @@ def near_a_limit(module, line):
 
 def fate(with_large):
     trials = TRIALS + LARGE * with_large
+    if not test_vectors.takes_the_shortcut():
+        return 1
     if not all(test_vectors.holds(*trial) for trial in trials) or any(
         test_vectors.by_python(case)[0] != result for case, result in JUDGED
     ):

@@ -3,6 +3,7 @@
 import gzip
 import json
 import zipfile
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -61,6 +62,11 @@ def bodies() -> Iterator[tuple]:
     yield "one-level-too-deep", "too-deep", with_body(nested(129))
     yield "objects-too-deep", "too-deep", with_body(b'{"a":' * 129 + b"1" + b"}" * 129)
     yield "wide-and-deepest", None, with_body(b'{"b":[%s0],%s' % (b"[]," * 200, nested(128)[1:]))
+    yield (
+        "wide-and-too-deep",
+        "too-deep",
+        with_body(b'{"b":[%s0],%s' % (b"[]," * 200, nested(129)[1:])),
+    )
     yield "repeated-key", "repeated-key", with_body(b'{"a":1,"a":1}')
     yield "nested-repeated-key", "repeated-key", with_body(b'{"a":[{"b":{"c":1,"c":2}}]}')
     yield (
@@ -86,6 +92,7 @@ def bodies() -> Iterator[tuple]:
         yield name, "malformed-line", with_body(body)
     yield "line-without-its-brace", "malformed-line", edited(b"}}\n", b"}]\n")
     yield "salt-in-capitals", "malformed-line", with_field(salt=b"A" * 32)
+    yield "long-salt", "malformed-line", with_field(salt=b"0" * 999)
     yield "short-salt", "malformed-line", with_field(salt=b"0" * 31)
     yield "changed-body", "bad-digest", edited(b'"text":"2"', b'"text":"3"')
     yield "re-encoded-body", "bad-digest", edited(b'"text":"2"', b'"text": "2"')
@@ -129,6 +136,8 @@ def headers() -> Iterator[tuple]:
         sealed(chain(BODIES, at=0, prev=b'"%s"' % (b"1" * 64))),
     )
     yield "linked-but-numbered-ahead", "missing-record", sealed(chain(BODIES, at=4, seq=b"5"))
+    yield "linked-but-numbered-as-the-next", "missing-record", with_field(seq=b"3")
+    yield "linked-but-numbered-as-the-last", "repeated-record", with_field(seq=b"1")
     yield "linked-but-numbered-again", "repeated-record", sealed(chain(BODIES, at=4, seq=b"3"))
     yield "byte-order-mark", "malformed-line", stored(b"\xef\xbb\xbf", *LINES)
     yield "blank-line", "malformed-line", stored(*LINES[:2], b"\n", *LINES[2:])
@@ -158,11 +167,25 @@ def headers() -> Iterator[tuple]:
     elsewhere = genesis().replace(b'"origin":"', b'"origin":"other.')
     yield "genesis-names-another-origin", "bad-genesis", sealed(chain([elsewhere, *BODIES[1:]]))
     endorsed = b"eval-ledger/1 successor\n" + KEY.text.encode() + b"\n" + head(FORK)
+    short_root = b"%s\n5\n%s\n" % (ORIGIN.encode(), b64(bytes(29)))
+    cosigner = key_text(algorithm=b"\4")
+    own_line = signature_line(ORIGIN, bytes.fromhex(cosigner.split("+")[1]) + KEY.sign(head(FORK)))
+    cosigned = head(FORK) + b"\n" + own_line
     for name, members, code in (
         ("successor", {}, None),
         ("endorsed-successor", {"endorsement": b64(OTHER.sign(endorsed)).decode()}, None),
         ("forged-endorsement", {"endorsement": b64(KEY.sign(endorsed)).decode()}, "bad-genesis"),
         ("forged-predecessor", {"checkpoint": note(head(FORK)).decode()}, "bad-genesis"),
+        (
+            "predecessor-with-a-short-root",
+            {"checkpoint": note(short_root, OTHER).decode()},
+            "bad-genesis",
+        ),
+        (
+            "predecessor-with-a-cosigner-key",
+            {"key": cosigner, "checkpoint": cosigned.decode()},
+            "bad-genesis",
+        ),
         ("predecessor-without-a-key", {"key": "none"}, "bad-genesis"),
     ):
         named = {"key": OTHER.text, "checkpoint": note(head(FORK), OTHER).decode()}
@@ -258,6 +281,8 @@ def order() -> Iterator[tuple]:
 def checkpoints() -> Iterator[tuple]:
     good, text = GOOD["checkpoint"], head(LINES)
     witness = signature_line("witness.example", bytes(76))
+    largest = good + signature_line("w" * (2**20 - len(good) - 14), bytes(5))
+    assert len(largest) == 2**20
     notes = {
         "with-cosignature": (None, good + witness),
         "hundred-signatures": (None, good + witness * 99),
@@ -269,6 +294,9 @@ def checkpoints() -> Iterator[tuple]:
         ),
         "extension-line": ("bad-checkpoint", note(text + b"more\n")),
         "size-with-leading-zero": ("bad-checkpoint", note(text.replace(b"\n5\n", b"\n05\n"))),
+        "size-with-a-space": ("bad-checkpoint", good.replace(b"\n5\n", b"\n5 \n")),
+        "largest-checkpoint": (None, largest),
+        "largest-checkpoint-and-more": ("bad-checkpoint", largest + b"x"),
         "size-zero": ("bad-checkpoint", note(text.replace(b"\n5\n", b"\n0\n"))),
         "another-origin": ("bad-checkpoint", note(text.replace(b"vectors", b"other"))),
         "hyphen-for-dash": ("bad-checkpoint", good.replace("—".encode(), b"-")),
@@ -297,6 +325,8 @@ def checkpoints() -> Iterator[tuple]:
     yield "no-checkpoint", "missing-checkpoint", {FIRST: GOOD[FIRST]}
     yield "extends-earlier", None, GOOD, {"since": note(head(LINES[:3])).decode()}
     yield "fork-of-earlier", "history-rewritten", GOOD, {"since": note(head(FORK[:3])).decode()}
+    many = chain([*BODIES, *[b"{}"] * 18])
+    yield "twenty-three-records", None, sealed(many), {"since": note(head(many[:3])).decode()}
     yield "same-as-earlier", None, GOOD, {"since": good.decode()}
     yield "fork-of-the-same-size", "history-rewritten", GOOD, {"since": note(head(FORK)).decode()}
     yield "older-copy", "rolled-back", sealed(LINES[:3]), {"since": good.decode()}
@@ -321,6 +351,8 @@ def bundles() -> Iterator[tuple]:
     yield "withheld-in-overlapping-ranges", None, withholding(1, 3, 1, 1, 2, 2)
     yield "withheld-between-two-ranges", "missing-body", withholding(1, 1, 3, 3)
     yield "withheld-after-joined-ranges", "missing-body", withholding(1, 1, 1, 1)
+    last_gone = stored(*LINES[:4], leaf(LINES[4]) + b"}\n")
+    yield "withheld-after-two-ranges", "missing-body", withholding(1, 1, 3, 3, files=last_gone)
     yield "withheld-past-the-end", "bad-manifest", withholding(2, 2, 3, 5)
     yield "withheld-range-backwards", "bad-manifest", withholding(2, 2, 4, 3)
     yield "named-and-changed", "bad-digest", withholding(2, 2, files=edited(b'"2"', b'"3"'))
@@ -359,6 +391,24 @@ def bundles() -> Iterator[tuple]:
         "bad-bundle",
         archive(manifest(GOOD), external_attr=lambda _: 0o120777 << 16),
     )
+    yield (
+        "file-with-its-mode",
+        None,
+        archive(manifest(GOOD), external_attr=lambda _: 0o100644 << 16),
+    )
+    yield (
+        "pipe-in-the-archive",
+        "bad-bundle",
+        archive(manifest(GOOD), external_attr=lambda _: 0o010644 << 16),
+    )
+    # Its one byte is the first of the next entry's header.
+    claimed = {
+        "CRC": lambda _: zlib.crc32(b"P"),
+        "file_size": lambda _: 1,
+        "compress_size": lambda _: 1,
+    }
+    overlapping = manifest(GOOD | {"p": b"P"}) | {"p": b""}
+    yield "entries-overlap", "bad-bundle", archive(overlapping, "p", **claimed)
     yield "bzip2", "bad-bundle", archive(manifest(GOOD), method=zipfile.ZIP_BZIP2)
     yield "size-overstated", "bad-bundle", archive(manifest(GOOD), file_size=lambda size: size + 1)
     yield "no-manifest", "bad-manifest", archive(page)
@@ -398,7 +448,7 @@ def vector_files() -> dict[str, bytes]:
                 {"path": path, "key": KEY.text, "result": result, "code": code} | dict(*more)
             )
             for own, data in {path: content}.items() if is_archive else content.items():
-                files[own if is_archive else f"{name}/{own}{'.gz' * (len(data) > 2**20)}"] = data
+                files[own if is_archive else f"{name}/{own}{'.gz' * (len(data) >= 2**20)}"] = data
     return files | {"index.json": json.dumps(index, indent=1).encode() + b"\n"}
 
 
