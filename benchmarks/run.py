@@ -27,7 +27,7 @@ PEERS = {
     "inspect": "inspect-ai==0.3.298",
 }
 LEDGER = KEPT / "ledger/bin/ledger"
-ROUNDS = 3
+ROUNDS = 5
 WORK = ("`import`", "`verify --fast`", "`recompute-scores`")
 READS = (["verify", "--fast"], ["recompute-scores"])
 
@@ -104,13 +104,16 @@ def theirs(name: str, driver: list[Path]) -> list[Taken]:
 
 def in_turn(sides: dict[str, Callable[[], list[Taken]]]) -> dict[str, list[Taken]]:
     """For each side's steps, the median time and the largest memory of several rounds."""
-    rounds = [{name: side() for name, side in sides.items()} for _ in range(ROUNDS)]
+    rounds = [
+        {name: side() for name, side in sides.items() if name != "large" or turn % 2 == 0}
+        for turn in range(ROUNDS)
+    ]
     return {
         name: [
             Taken(
                 statistics.median(one.seconds for one in step), max(one.megabytes for one in step)
             )
-            for step in zip(*(own[name] for own in rounds), strict=True)
+            for step in zip(*(own[name] for own in rounds if name in own), strict=True)
         ]
         for name in sides
     }

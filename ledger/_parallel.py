@@ -9,6 +9,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from ledger._problems import LedgerError
@@ -62,6 +63,18 @@ class Workers:
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+    def map_in_groups(
+        self, function: Callable[..., T], jobs: Iterable[tuple[Any, ...]], size: int
+    ) -> Iterator[T]:
+        """As `map`, for jobs so short that handing each over would count."""
+        waiting = iter(jobs)
+        groups = iter(lambda: list(islice(waiting, size)), [])
+        return chain.from_iterable(self.map(_each, ((function, group) for group in groups)))
+
+
+def _each(function: Callable[..., T], jobs: list[tuple[Any, ...]]) -> list[T]:
+    return [function(*arguments) for arguments in jobs]
 
 
 @contextmanager

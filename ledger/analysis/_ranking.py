@@ -191,32 +191,48 @@ def _floor(entrant: _Entrant, metric: str, slices: list[str], tagged: bool) -> F
 
 
 def _mark_ties(placed: list[tuple[Floor, _Entrant]], metric: str, by: str) -> None:
-    tied: list[tuple[Floor, Floor]] = []
-    tested: list[tuple[Floor, Floor, float]] = []
-    for (better, first), (worse, second) in combinations(placed, 2):
-        one, other = better.rate, worse.rate
-        # A floor may look good only because its weakest slice was never measured.
-        if not (one.n and other.n) or set(better.not_measured) - set(worse.not_measured):
-            tied.append((better, worse))
-            continue
-        paired: list[float] = []
-        if better.slice == worse.slice and len(placed) <= _MAX_PAIRED:
-            pairs = (
-                (item, second.items[key])
-                for key, item in first.items.items()
-                if key in second.items and better.slice in (None, slice_of(item, by))
+    """By their intervals, unless they share enough items for a paired test."""
+    tested = _paired_ties(placed, metric, by) if len(placed) <= _MAX_PAIRED else {}
+    spans = [
+        (at, one.rate.low or 0, one.rate.high or 1, frozenset(one.not_measured), one.name)
+        for at, (one, _) in enumerate(placed)
+    ]
+    for (at, low, high, gaps, _), (floor, _) in zip(spans, placed, strict=True):
+        floor.not_separated_from = [
+            name
+            for other, lower, higher, theirs, name in spans
+            if other != at
+            and (
+                # A floor may look good only because its weakest slice was never measured.
+                not (gaps <= theirs if at < other else theirs <= gaps)
+                or (
+                    tested[at, other]
+                    if tested and (at, other) in tested
+                    else lower <= high and low <= higher
+                )
             )
-            paired = [_WORSE[metric] * change for change in differences(RATES[metric], pairs)]
-        if 2 * len(paired) >= max(one.n, other.n):
+        ]
+
+
+def _paired_ties(
+    placed: list[tuple[Floor, _Entrant]], metric: str, by: str
+) -> dict[tuple[int, int], bool]:
+    """By two places, in either order, whether the test leaves them tied."""
+    found: dict[tuple[int, int], float] = {}
+    for (at, (better, first)), (other, (worse, second)) in combinations(enumerate(placed), 2):
+        if better.slice != worse.slice or set(better.not_measured) - set(worse.not_measured):
+            continue
+        pairs = (
+            (item, second.items[key])
+            for key, item in first.items.items()
+            if key in second.items and better.slice in (None, slice_of(item, by))
+        )
+        paired = [_WORSE[metric] * change for change in differences(RATES[metric], pairs)]
+        if paired and 2 * len(paired) >= max(better.rate.n, worse.rate.n):
             up, down = sum(change > 0 for change in paired), sum(change < 0 for change in paired)
-            tested.append((better, worse, mcnemar(up, down) if up > down else 1.0))
-        elif one.overlaps(other):
-            tied.append((better, worse))
-    adjusted = holm([p for _, _, p in tested])
-    tied += [(a, b) for (a, b, _), p in zip(tested, adjusted, strict=True) if p >= 0.05]
-    for better, worse in tied:
-        better.not_separated_from.append(worse.name)
-        worse.not_separated_from.append(better.name)
+            found[at, other] = mcnemar(up, down) if up > down else 1.0
+    adjusted = zip(found, holm(list(found.values())), strict=True)
+    return {pair: p >= 0.05 for (at, other), p in adjusted for pair in ((at, other), (other, at))}
 
 
 def _correlation(standings: list[Standing]) -> Correlation:

@@ -224,7 +224,8 @@ def _scan_all(
 
     done, total = 0, sum(segment.size for segment in segments)
     next_seq, failure = 0, None
-    results = pool.map(_scan_stretch, jobs())
+    is_plenty = not reader and len(plan) > 16 * pool.window > 0
+    results = pool.map_in_groups(_scan_stretch, jobs(), 4 if is_plenty else 1)
     for (segment, start, end), (found, read, digested) in zip(plan, results, strict=True):
         judge.add(segment.name, found)
         # The reader sees records in order and once each, or no more of them.
