@@ -156,6 +156,7 @@ def _convert_batch(
 ) -> dict[str, _Part]:
     rules, drafter = Rules(run), Drafter()
     parts: dict[str, _Part] = {}
+    seen: dict[Any, Any] = {}
     drafted: dict[str, CallDrafts] = {}
     for raw in batch:
         try:
@@ -171,6 +172,7 @@ def _convert_batch(
         if (part := parts.get(sample.model)) is None:
             part = parts[sample.model] = _Part()
         attempt = attempt_of(sample.call, derived, (0, raw.line, 0, 0))
+        attempt.share_results(seen)
         part.attempts.append((attempt, raw.name or "", sample.numeric_id))
         part.found |= sample.found
         for one in derived:
@@ -277,23 +279,27 @@ class _Collector:
         body = msgspec.structs.replace(
             self._log.run, model=model, planned=planner.attempts, notices=notices
         )
+        attempts = self._take_attempts()
         tally = Tally(label, None, body, self._findings)
         plans = []
         for plan in planner.records():
             plans.append(draft(plan))
             tally.add_plan(plan, None)
-        for attempt in self._attempts():
-            tally.add_attempt(attempt)
+        del planner
+        while attempts:
+            tally.add_attempt(attempts.pop())
         stated = Close("finished", scores=list(self._log.claims))
         summary, scores = score_run(tally, stated, None, accept_grades)
         close = closing_record(tally, self._log.claims, self._log.seconds)
         scored = ScoredRun(tally, summary, scores, self._log.seconds)
         return StagedRun(path, body, plans, close, scored, self._spooled)
 
-    def _attempts(self) -> Iterator[Attempt]:
-        yield from self._first.values()
-        for later in self._later.values():
-            yield from later.values()
+    def _take_attempts(self) -> list[Attempt]:
+        """The last comes first. Its own tables make way for the tally's."""
+        attempts = [*self._first.values()]
+        attempts += (one for later in self._later.values() for one in later.values())
+        self._first, self._later, self._numeric_ids = {}, {}, set()
+        return attempts[::-1]
 
 
 def _in_file(problem: Problem, path: Path, label: str) -> Problem:

@@ -17,9 +17,8 @@ from ledger.scoring._verdicts import Derived, Result, is_cut
 NOT_RECOMPUTABLE = "not-recomputable"
 WITHHELD = "withheld"
 _QUESTION_BYTES = 15
-# First, response and last record; checksums of wording and answer. The question's hash follows.
-_NUMBERS = struct.Struct("<qqqII")
-_PLACE_BYTES = 24
+_FLAGS_AND_SUMS = struct.Struct("<4?II")
+_TEXT = (str, type(None))
 
 # The run's number, and those of a call's first, response and last records.
 Place = tuple[int, int, int, int]
@@ -45,54 +44,78 @@ class Attempt(msgspec.Struct, gc=False):
     run: int
     item: str
     repeat: int
-    answerable: bool
     tags: dict[str, str]
-    failed: bool
-    # Only an error that brought neither text nor a grade may be retried.
-    settled: bool
-    cut: bool
     # One for each of the run's scorers, in order.
     results: tuple[Result, ...]
+    # The properties below, which as objects would take three times the room.
     packed: bytes
     usage: Usage
     # What a hook made of the call.
     detail: Any = None
 
     @property
-    def first(self) -> int:
-        return int.from_bytes(self.packed[:8], "little")
+    def answerable(self) -> bool:
+        return self.packed[0] == 1
 
     @property
-    def response(self) -> int:
-        return int.from_bytes(self.packed[8:16], "little")
+    def failed(self) -> bool:
+        return self.packed[1] == 1
 
     @property
-    def last(self) -> int:
-        return int.from_bytes(self.packed[16:_PLACE_BYTES], "little")
+    def settled(self) -> bool:
+        """Only an error that brought neither text nor a grade may be retried."""
+        return self.packed[2] == 1
+
+    @property
+    def cut(self) -> bool:
+        return self.packed[3] == 1
 
     @property
     def wording(self) -> bytes:
         """Tells whether two attempts were put in the same words."""
-        return self.packed[_PLACE_BYTES : _PLACE_BYTES + 4]
+        return self.packed[4:8]
 
     @property
     def answer(self) -> bytes:
         """Tells whether two attempts gave one answer."""
-        return self.packed[_PLACE_BYTES + 4 : _NUMBERS.size]
+        return self.packed[8:12]
+
+    @property
+    def first(self) -> int:
+        return int.from_bytes(self.packed[12:18])
+
+    @property
+    def response(self) -> int:
+        return int.from_bytes(self.packed[18:24])
+
+    @property
+    def last(self) -> int:
+        return int.from_bytes(self.packed[24:30])
 
     @property
     def question(self) -> bytes:
         """Tells a retry of a prompt from a different question under the same id."""
-        return self.packed[_NUMBERS.size :]
+        return self.packed[30:]
 
     @property
     def withheld(self) -> bool:
         """Whether it is known only from its verdicts."""
-        return len(self.packed) < _NUMBERS.size + _QUESTION_BYTES
+        return len(self.question) < _QUESTION_BYTES
+
+    def share_results(self, seen: dict[Any, Any]) -> None:
+        for result in self.results:
+            # Equal numbers may differ in type, and other values have no hash.
+            if not isinstance(result.value, _TEXT) or not isinstance(result.unedited, _TEXT):
+                return
+        self.results = seen.setdefault(self.results, self.results)
 
     def in_place_of(self, other: "Attempt") -> "Attempt":
-        packed = other.packed[:_PLACE_BYTES] + self.packed[_PLACE_BYTES:]
+        packed = self.packed[:12] + other.packed[12:30] + self.question
         return msgspec.structs.replace(self, run=other.run, tags=other.tags, packed=packed)
+
+
+def _packed(place: Place) -> bytes:
+    return (place[1] << 96 | place[2] << 48 | place[3]).to_bytes(18)
 
 
 def question_of(prompt: Prompt) -> bytes:
@@ -102,10 +125,16 @@ def question_of(prompt: Prompt) -> bytes:
 
 def attempt_of(call: Call, derived: list[Derived], place: Place) -> Attempt:
     prompt, response = call.prompt, call.response
-    run, first, responded, last = place
     parse = derived[0].parse if derived else None
     wording = zlib.crc32(_json.encode(prompt.messages)) if prompt.messages else 0
-    numbers = _NUMBERS.pack(first, responded, last, wording, _answer_of(response, parse))
+    failed = response.error is not None
+    settled = (
+        not failed
+        or bool(response.text and response.text.strip())
+        or any(one.grades for one in call.evidence.values())
+    )
+    flags = (is_answerable(prompt.expected), failed, settled, is_cut(response))
+    packed = _FLAGS_AND_SUMS.pack(*flags, wording, _answer_of(response, parse))
     usage = Usage(
         response.model,
         response.input_tokens,
@@ -116,18 +145,12 @@ def attempt_of(call: Call, derived: list[Derived], place: Place) -> Attempt:
         prompt.settings,
     )
     return Attempt(
-        run,
+        place[0],
         prompt.item,
         prompt.repeat,
-        is_answerable(prompt.expected),
         prompt.tags,
-        response.error is not None,
-        response.error is None
-        or bool(response.text and response.text.strip())
-        or any(one.grades for one in call.evidence.values()),
-        is_cut(response),
         tuple(map(_result_of, derived)),
-        numbers + question_of(prompt),
+        packed + _packed(place) + question_of(prompt),
         NO_USAGE if usage == NO_USAGE else usage,
     )
 
@@ -141,9 +164,9 @@ def withheld_attempt(run: Run, verdicts: list[Verdict], place: Place) -> Attempt
         for one, scorer in zip(verdicts, run.scorers, strict=True)
     )
     results = tuple(Result(one.outcome, one.value, one.value, (WITHHELD,)) for one in verdicts)
-    packed = _NUMBERS.pack(*place[1:], 0, 0) + place[1].to_bytes(6)
-    known = (place[0], first.item, first.repeat, first.answerable, first.tags)
-    return Attempt(*known, failed, not may_have_failed, False, results, packed, NO_USAGE)
+    packed = _FLAGS_AND_SUMS.pack(first.answerable, failed, not may_have_failed, False, 0, 0)
+    packed += _packed(place) + place[1].to_bytes(6)
+    return Attempt(place[0], first.item, first.repeat, first.tags, results, packed, NO_USAGE)
 
 
 def _answer_of(response: Response, parse: Parse | None) -> int:

@@ -16,7 +16,6 @@ from ledger.scoring._verdicts import Result
 
 _MAX_LISTED = 1000
 _WORTH_SHARING = 100
-_TEXT = (str, type(None))
 _UNPLANNED = (None, frozenset[int]())
 
 
@@ -219,11 +218,7 @@ class Tally:
         attempt.tags, attempt.run = group.tags, self._shared.setdefault(attempt.run, attempt.run)
         if (awaited := self._awaited.get(id(group))) and awaited[-1] == attempt.item:
             attempt.item = awaited.pop()
-        for result in attempt.results:
-            # Equal numbers may differ in type, and other values have no hash.
-            if not isinstance(result.value, _TEXT) or not isinstance(result.unedited, _TEXT):
-                return
-        attempt.results = self._shared.setdefault(attempt.results, attempt.results)
+        attempt.share_results(self._shared)
 
     def items(self) -> Iterator[PlannedItem]:
         if len(self._attempts) == 1:
