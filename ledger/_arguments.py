@@ -1,19 +1,11 @@
-"""The forms in which the library takes its arguments."""
+"""The forms in which the library takes texts and options."""
 
-import os
 from collections.abc import Iterable
-from pathlib import Path
 from typing import TypeVar
 
 from ledger._problems import LedgerError
 
 T = TypeVar("T")
-PathLike = str | os.PathLike[str]
-
-
-def paths_of(given: PathLike | Iterable[PathLike]) -> list[Path]:
-    """One path or several."""
-    return [Path(one) for one in ([given] if isinstance(given, str | os.PathLike) else given)]
 
 
 def texts_of(given: str | Iterable[str]) -> list[str]:

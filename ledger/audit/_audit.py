@@ -8,9 +8,9 @@ from pathlib import Path
 
 import msgspec
 
-from ledger._arguments import PathLike
 from ledger._examination import Examination
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Problem, Report, excerpt
 from ledger.analysis._requirements import Requirement, check_requirements
 from ledger.audit import _spec

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import msgspec
 
-from ledger._arguments import PathLike
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Problem, excerpt
 from ledger._settings_files import read_toml
 from ledger.analysis._requirements import Requirement

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from ledger._arguments import PathLike
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, excerpt
 from ledger.chain._checkpoint import Checkpoint
 from ledger.chain._durable import make_folder, replace_file

@@ -8,7 +8,7 @@ import tempfile
 import weakref
 from pathlib import Path
 
-from ledger._arguments import PathLike
+from ledger._paths import PathLike
 from ledger.chain import _store
 from ledger.chain._manifest import MANIFEST, SIGNATURE
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO, Literal, NamedTuple, Protocol
 
-from ledger._arguments import PathLike
+from ledger._paths import PathLike
 from ledger._problems import LedgerError
 from ledger.chain._checkpoint import MAX_CHECKPOINT_BYTES
 from ledger.chain._record import MAX_LINE_BYTES

@@ -8,8 +8,8 @@ from typing import Any, Protocol
 
 from msgspec.structs import replace
 
-from ledger._arguments import PathLike, paths_of
 from ledger._parallel import Progress, Workers, no_progress, workers
+from ledger._paths import PathLike, paths_of
 from ledger._problems import LedgerError, Problem, count
 from ledger.chain import _home, _store
 from ledger.chain._advice import advice_for

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ledger._arguments import PathLike, paths_of
+from ledger._paths import PathLike, paths_of
 from ledger._problems import LedgerError, Problem, count
 from ledger.chain import _home, _store
 from ledger.chain._checkpoint import Checkpoint

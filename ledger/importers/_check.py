@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
-from ledger._arguments import PathLike, or_default
+from ledger._arguments import or_default
 from ledger._parallel import Progress, no_progress, workers
+from ledger._paths import PathLike
 from ledger.analysis._overview import Overview, ScoreReport
 from ledger.importers._detect import Inputs
 from ledger.importers._options import ImportOptions

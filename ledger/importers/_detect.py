@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ledger._arguments import PathLike, paths_of
+from ledger._paths import PathLike, paths_of
 from ledger._problems import LedgerError, Problem
 from ledger.chain._store import is_ledger
 from ledger.importers import _eee, _export, _helm, _inspect, _kaggle, _lm_eval, _promptfoo, _table

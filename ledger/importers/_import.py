@@ -9,8 +9,9 @@ from typing import IO
 
 import msgspec
 
-from ledger._arguments import PathLike, or_default
+from ledger._arguments import or_default
 from ledger._parallel import Progress, no_progress, workers
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Problem
 from ledger.chain import _json
 from ledger.chain._bodies import Close

@@ -4,8 +4,8 @@ import os
 import tempfile
 from collections.abc import Sequence
 
-from ledger._arguments import PathLike
 from ledger._parallel import Progress, workers
+from ledger._paths import PathLike
 from ledger._problems import Problem
 from ledger.chain._drafts import draft
 from ledger.chain._genesis import new_genesis

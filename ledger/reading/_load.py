@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import msgspec
 
-from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Problem, Report, exit_code
 from ledger.analysis._rescore import Variants
 from ledger.analysis._runs import RunNames, ScoredRun, select

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike
 from ledger.analysis._overview import Overview, ScoreReport
 from ledger.chain._home import KeySource
 from ledger.chain._judge import Verification

@@ -7,8 +7,9 @@ from typing import TypeVar
 
 import msgspec
 
-from ledger._arguments import PathLike, texts_of
+from ledger._arguments import texts_of
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Problem, Report, excerpt
 from ledger._settings_files import read_toml
 from ledger.analysis import _calibration, _compare, _failures, _policy_fit, _rescore

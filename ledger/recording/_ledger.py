@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
-from ledger._arguments import PathLike
+from ledger._paths import PathLike
 from ledger._problems import LedgerError
 from ledger.chain import _private_keys, _store
 from ledger.chain._bodies import Body

@@ -9,7 +9,7 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from ledger._arguments import PathLike
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Problem, excerpt
 from ledger.chain._bodies import Batch, Prompt, Response
 from ledger.chain._catalog import list_runs

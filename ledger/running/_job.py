@@ -12,7 +12,8 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from ledger._arguments import PathLike, or_default
+from ledger._arguments import or_default
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, excerpt
 from ledger.chain import _json
 from ledger.chain._bodies import MAX_REPEATS, Close, EndpointRef, Prompt, Run, SuiteRef

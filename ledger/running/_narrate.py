@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike
 from ledger._problems import Problem, Report
 from ledger.analysis._boxes import RULE, boxes_of, plain_sentence
 from ledger.analysis._runs import RunNames, select

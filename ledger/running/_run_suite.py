@@ -3,8 +3,8 @@
 import time
 from collections.abc import Mapping
 
-from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Problem, excerpt
 from ledger.analysis._resources import Price
 from ledger.chain._store import is_ledger, locate

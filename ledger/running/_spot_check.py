@@ -8,8 +8,8 @@ from typing import Any
 
 import msgspec
 
-from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Problem, Report, count
 from ledger.analysis._runs import Estimate, RunNames, ScoredRun, estimate, select
 from ledger.audit._subject import Subject

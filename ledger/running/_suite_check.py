@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ledger._arguments import PathLike
+from ledger._paths import PathLike
 from ledger._problems import Problem, Report, Severity, excerpt
 from ledger.chain._json import encode_sorted
 from ledger.importers.suites._suite import HIDDEN, SLOT, Suite, load_suite

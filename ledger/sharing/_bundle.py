@@ -12,8 +12,8 @@ from pathlib import Path
 
 import msgspec
 
-from ledger._arguments import PathLike, paths_of
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike, paths_of
 from ledger._problems import LedgerError, Problem, Report, count
 from ledger.audit import _spec
 from ledger.chain import _manifest, _witnesses

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Problem, Report
 from ledger.chain import _home, _people, _store
 from ledger.chain._checkpoint import Checkpoint

@@ -7,7 +7,7 @@ from functools import partial
 from itertools import groupby
 from pathlib import Path
 
-from ledger._arguments import PathLike, paths_of
+from ledger._paths import PathLike, paths_of
 from ledger._problems import LedgerError, Problem
 from ledger.chain._manifest import Ranges
 from ledger.chain._opened import Opened, opened

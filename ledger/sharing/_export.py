@@ -10,8 +10,8 @@ from typing import IO, Any
 
 import msgspec
 
-from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Problem, Report
 from ledger._spreadsheets import inert
 from ledger.analysis._runs import RunNames, ScoredRun

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from ledger._arguments import PathLike
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Problem, Report
 from ledger.audit._attestations import (
     AttestationResult,

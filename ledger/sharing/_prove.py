@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from ledger._arguments import PathLike
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Problem, Report
 from ledger.audit._subject import Subject
 from ledger.audit.grades._targets import find_target

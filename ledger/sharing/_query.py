@@ -12,8 +12,8 @@ from typing import Any
 
 from filelock import FileLock
 
-from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Report
 from ledger.chain import _home, _store
 from ledger.chain._bundle_files import sha256_of

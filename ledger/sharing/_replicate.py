@@ -8,8 +8,8 @@ from pathlib import Path
 
 import msgspec
 
-from ledger._arguments import PathLike
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Problem
 from ledger.audit import _spec
 from ledger.audit._attestations import Answers, Outcome, Replication, attest

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from rfc3161_client import HashAlgorithm, TimestampRequestBuilder, decode_timestamp_response
 
-from ledger._arguments import PathLike, paths_of
+from ledger._paths import PathLike, paths_of
 from ledger._problems import LedgerError, Problem, Report
 from ledger.chain import _witnesses
 from ledger.chain._durable import replace_file

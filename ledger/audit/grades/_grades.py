@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ledger._arguments import PathLike, texts_of
+from ledger._arguments import texts_of
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike
 from ledger._problems import LedgerError
 from ledger.analysis._runs import RunNames
 from ledger.audit._subject import Subject

@@ -2,8 +2,9 @@
 
 from collections.abc import Mapping, Sequence
 
-from ledger._arguments import PathLike, texts_of
+from ledger._arguments import texts_of
 from ledger._examination import Examination
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, Report, excerpt
 from ledger.audit._subject import Subject
 from ledger.audit.grades._stated import StatedGrades

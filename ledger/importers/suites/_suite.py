@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from ledger._arguments import PathLike
+from ledger._paths import PathLike
 from ledger._problems import LedgerError, excerpt
 from ledger._settings_files import read_text, read_toml
 from ledger.chain import _json

@@ -8,8 +8,8 @@ from typing import Literal
 
 import msgspec
 
-from ledger._arguments import PathLike, paths_of
 from ledger._parallel import Progress, no_progress
+from ledger._paths import PathLike, paths_of
 from ledger._problems import LedgerError, Problem, Report, missing_extra
 from ledger.audit import _spec
 from ledger.audit._audit import Audit, AuditReport, Options, finished
