@@ -60,7 +60,7 @@ def logs():
 
 
 def vectors(pattern):
-    return (path.read_bytes() for path in sorted(VECTORS.glob(pattern)))
+    return (path.read_bytes() for path in sorted(VECTORS.glob(pattern)) if path.is_file())
 
 
 TARGETS = {
