@@ -95,6 +95,25 @@ def test_reading_commands_take_withheld_bodies(hidden, command):
     assert done.returncode in ((2,) if "rescore" in command else (0, 3)), done.stdout + done.stderr
 
 
+def test_a_bundle_with_an_altered_page_is_not_intact(key):
+    shutil.unpack_archive("evals.zip", "open")
+    Path("open/files/post.md").write_text("It scores 99%.\n")
+    result = ledger.verify("open", key=key)
+    assert (codes(result), result.intact) == (["altered-file"], False)
+
+
+@pytest.mark.parametrize(("suffix", "flags"), [("\0.md", 0), ("", 1)], ids=["NUL", "encrypted"])
+def test_an_entry_that_zip_tools_read_differently_is_refused(key, suffix, flags):
+    with zipfile.ZipFile("evals.zip") as source, zipfile.ZipFile("odd.zip", "w") as archive:
+        for name in source.namelist():
+            entry = zipfile.ZipInfo(name)
+            entry.filename += suffix
+            archive.writestr(entry, source.read(name))
+            entry.flag_bits |= flags
+    result = ledger.verify("odd.zip", key=key)
+    assert (codes(result), result.intact) == (["bad-bundle"], False)
+
+
 def test_a_bundle_cannot_be_written_to(key):
     shutil.unpack_archive("evals.zip", "open")
     for place in ("evals.zip", "open"):

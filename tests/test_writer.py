@@ -78,6 +78,7 @@ def test_recovery_never_seals_a_record_that_the_key_did_not_sign(filled):
         lambda x: x[:-1],
         lambda x: [*x[:-1], x[-1][:-1]],
         lambda x: [*x[:-1], x[-1].replace(b"fin", b"fun")],
+        lambda x: [*x[:-1], x[-1].replace(b"\n", b"\r\n")],
     ],
 )
 def test_a_cut_ledger_or_a_damaged_last_record_is_refused(filled, damage, cached):
