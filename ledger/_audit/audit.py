@@ -160,7 +160,9 @@ def run_audit(
         _require_known_checks(plan)
     owner = ledger if isinstance(ledger, Ledger) else None
     books = {plan.ledger: owner or Ledger(plan.ledger) for plan in plans if plan.ledger and record}
-    if record and not [book._signing_key() for book in books.values()]:
+    for book in books.values():
+        book._require_original()
+    if record and not books:
         raise LedgerError("no-ledger", "This audit has no ledger in which to record its result.")
     report = AuditReport()
     for plan in plans:

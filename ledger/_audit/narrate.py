@@ -55,7 +55,7 @@ def narrate(
     """
     book = as_ledger(ledger)
     if record:
-        book._signing_key()  # before a call is paid for
+        book._require_original()
     scrutiny = Scrutiny(key, jobs=jobs, progress=progress)
     scored = ScoredLedger(book, scrutiny, accept_grades=accept_grades)
     chosen = select(scored.runs, runs) if scored.sound else []

@@ -12,6 +12,7 @@ from ledger._cli.passphrases import owned
 from ledger._model.entries import KINDS
 from ledger._model.problems import Problem, Severity, exit_code
 from ledger._report.records import log_line, record_lines
+from ledger._report.text import wrap
 
 _NOT_CHECKED = "the chain as a whole and whose key this is; `ledger verify` does that"
 
@@ -89,9 +90,23 @@ def show_command(name: str, ledger: str | None) -> None:
 
 @click.command("recover")
 @options.ledger_argument
+@click.option("--adopt", is_flag=True, help="Write to this copy from now on, and to no other.")
+@click.option(
+    "--discard",
+    metavar="REASON",
+    help="With --adopt: go on without records that were signed in another copy. That is a fork.",
+)
 @options.ledger_and_json
-def recover_command(ledger: str | None) -> None:
-    """Seal the signed records past the checkpoint and set torn bytes aside, as any write does."""
-    recovered = owned(ledger).recover()
-    said = "Recovered; `ledger log --kind recovery` says what."
-    done([said if recovered else "Nothing to recover."], recovered=recovered)
+def recover_command(*, adopt: bool, discard: str | None, ledger: str | None) -> None:
+    """Seal the signed records past the checkpoint and set torn bytes aside, as any write does.
+
+    A machine writes to one folder of a ledger, and refuses its copies until one is adopted.
+    """
+    book = owned(ledger)
+    recovered = book.recover(adopt=adopt, discard=discard)
+    lines = ["Recovered; `ledger log --kind recovery` says what."] * recovered
+    if adopt:
+        lines += wrap(f"This machine now writes to {book.path}, and refuses any other copy.")
+    if discard:
+        lines += ["If it lacked any records, `ledger log --kind note` says what was discarded."]
+    done(lines or ["Nothing to recover."], recovered=recovered, adopted=adopt)

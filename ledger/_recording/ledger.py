@@ -19,6 +19,7 @@ from ledger._store.private_keys import Passphrase
 from ledger._store.redact import Redactor, secrets_in_environment
 from ledger._store.writer import transaction
 from ledger._util.arguments import PathLike
+from ledger._util.errors import LedgerError
 
 
 class Ledger(Handle):
@@ -96,8 +97,18 @@ class Ledger(Handle):
 
         return withdraw(self, run, reason)
 
-    def recover(self) -> bool:
-        """Seal what an interrupted writer left, as any write does first. False if nothing was."""
+    def recover(self, *, adopt: bool = False, discard: str | None = None) -> bool:
+        """Seal what an interrupted writer left, as any write does first. False if nothing was.
+
+        With `adopt`, this copy becomes the one that is written to, and the old place is refused.
+        If it lacks records that the key has signed, `discard` is the reason to go on without them.
+        """
+        if discard is not None and not (adopt and discard.strip()):
+            raise LedgerError("bad-option", "Discarding records needs a reason, and --adopt.")
+        if adopt:
+            from ledger._store.adopting import adopt_copy
+
+            return adopt_copy(self._folder, self._signing_key(), discard)
         with transaction(self._folder, self._signing_key()) as appender:
             return appender.recovery is not None
 

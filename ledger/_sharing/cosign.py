@@ -5,14 +5,13 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
-from filelock import FileLock
-
 from ledger._model.problems import Problem, Report
 from ledger._sharing.files import require_free
 from ledger._store import home, people, segments
 from ledger._store.durable import make_folder, replace_file
 from ledger._store.integrity import SCORES_NOT_CHECKED
 from ledger._store.location import open_folder
+from ledger._store.locks import locked
 from ledger._store.private_keys import Passphrase
 from ledger._store.verification import Verification
 from ledger._store.verified import VerifiedLedger, changed
@@ -52,7 +51,7 @@ def cosign(
         "cosigned", f"{segments.named_origin(note)}+{signer.verifier}", ".checkpoint"
     )
     make_folder(last.parent, 0o700)
-    with FileLock(last.with_suffix(".lock")):
+    with locked(last.with_suffix(".lock"), f"what {name} last cosigned of {source}"):
         scrutiny = Scrutiny(key, [last] * last.exists(), fast=False, jobs=jobs, progress=progress)
         result, records = VerifiedLedger.open(source, scrutiny)
         result.not_checked.insert(0, SCORES_NOT_CHECKED)

@@ -3,8 +3,6 @@
 from dataclasses import replace
 from pathlib import Path
 
-from filelock import FileLock
-
 from ledger._audit.attestations import (
     AttestationResult,
     about_this_ledger,
@@ -24,6 +22,7 @@ from ledger._store.durable import make_folder, replace_file
 from ledger._store.given_keys import parse_key
 from ledger._store.integrity import verify
 from ledger._store.location import open_folder
+from ledger._store.locks import locked
 from ledger._store.people import KnownKeys
 from ledger._store.proofs import Tree
 from ledger._store.segments import WITNESSED
@@ -94,7 +93,7 @@ def _file_cosignature(book: Ledger, path: Path) -> FilingReport:
 def keep_witnessed(book: Ledger, checkpoint: Checkpoint) -> bool:
     """Add its signatures to those that are kept for its size. False if none is new."""
     target = book.path / WITNESSED / f"{checkpoint.size}.checkpoint"
-    with FileLock(book.path / ".lock"):
+    with locked(book.path / ".lock", str(book.path)):
         with explained("damaged-ledger", f"Nothing can be added to {target}"):
             kept = (
                 Checkpoint.parse(note)

@@ -10,8 +10,6 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
 from ledger._core.manifest import MANIFEST
 from ledger._model.problems import Report
 from ledger._reading.scored_ledger import ScoredLedger
@@ -20,6 +18,7 @@ from ledger._store import home
 from ledger._store.bundle_files import sha256_of
 from ledger._store.durable import make_folder
 from ledger._store.location import LedgerFolder, open_folder
+from ledger._store.locks import locked
 from ledger._store.proofs import Tree
 from ledger._store.verified import VerifiedLedger
 from ledger._store.verify import Scrutiny
@@ -86,7 +85,7 @@ def _current_index(
     name = f"ledger+{place!a}{sha256_of(folder / MANIFEST) or ''}"
     index = home.home_file("indexes", name, ".sqlite")
     make_folder(index.parent, 0o700)
-    with FileLock(index.with_suffix(".lock")):
+    with locked(index.with_suffix(".lock"), f"the index of {source}"):
         stamp = intact_stamp(index)
         verification, records = verified = VerifiedLedger.open(source, scrutiny)
         if records and stamp and stamp.head == records.head:

@@ -5,8 +5,6 @@ import re
 import shutil
 from pathlib import Path
 
-from filelock import FileLock
-
 from ledger._core.keys import ORIGIN, VerifierKey
 from ledger._core.merkle import Frontier
 from ledger._core.record import FORMAT_VERSION
@@ -15,6 +13,7 @@ from ledger._store import home, pinning, private_keys
 from ledger._store.drafts import draft
 from ledger._store.durable import make_folder, replace_file
 from ledger._store.identity import read_identity
+from ledger._store.original import note_original
 from ledger._store.private_keys import Passphrase
 from ledger._store.segments import (
     first_line,
@@ -26,7 +25,7 @@ from ledger._store.segments import (
 )
 from ledger._store.signing import SigningKey, name_predecessor, new_genesis
 from ledger._store.tip import Tip
-from ledger._store.writer import Appender
+from ledger._store.writer import Appender, both_locks
 from ledger._util.errors import LedgerError
 from ledger._util.parallel import Workers
 from ledger._util.words import excerpt
@@ -65,7 +64,7 @@ def create(
 
     make_folder(home.home(), 0o700)
     make_folder(folder)
-    with FileLock(folder / ".lock"), pinning.lock_memory(key.verifier):
+    with both_locks(folder, key):
         _require_empty(folder)
         try:
             if not supplied:
@@ -77,6 +76,7 @@ def create(
             appender = Appender(folder, key, Tip(Frontier(), []), Workers())
             appender.append(draft(new_genesis(key.verifier, predecessor)))
             appender.commit()
+            note_original(folder, key.verifier)
             pinning.pin(key.verifier, own=True)
         except BaseException:
             _undo(folder, key.verifier)
@@ -112,7 +112,9 @@ def _require_empty(folder: Path) -> None:
         raise LedgerError("ledger-exists", f"There is already a ledger at {folder}.")
     names = {path.name for path in folder.glob("*") if path.suffix != ".tmp"}
     # An init takes the lock before it writes anything.
-    if names and (".lock" not in names or names - {".lock", "records", *_GIT_FILES}):
+    if names and (
+        ".lock" not in names or names - {".lock", ".lock.holder", "records", *_GIT_FILES}
+    ):
         raise LedgerError("not-empty", f"{folder} exists and is not an empty folder.")
 
 

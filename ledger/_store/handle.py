@@ -1,17 +1,19 @@
 """A ledger's folder, with the key that signs it once that is needed."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from ledger._core.keys import VerifierKey
 from ledger._model.bodies import Body
-from ledger._store import private_keys
+from ledger._store import home, private_keys
 from ledger._store.create import own_key
 from ledger._store.drafts import draft
 from ledger._store.location import open_folder
+from ledger._store.original import original_elsewhere, require_original
 from ledger._store.private_keys import Passphrase
 from ledger._store.signing import SigningKey
-from ledger._store.writer import transaction
+from ledger._store.writer import both_locks, transaction
 from ledger._util.arguments import PathLike
 from ledger._util.errors import LedgerError
 
@@ -43,6 +45,9 @@ class Handle:
     def _require_writable(self) -> None:
         if self._source.is_copy or self._source.is_bundle:
             message = f"{self._source} is a bundle or a remote copy, and cannot be written to."
+            with suppress(LedgerError, OSError):
+                if found := original_elsewhere(self._folder, own_key(self._folder)):
+                    message += f" This machine writes to the ledger at {found[0]}."
             raise LedgerError("read-only", message)
 
     def _signing_key(self) -> SigningKey:
@@ -50,6 +55,12 @@ class Handle:
         if self._key is None:
             self._key = private_keys.load(own_key(self._folder), self._passphrase)
         return self._key
+
+    def _require_original(self) -> None:
+        """Refuse a copy now, before work is done or paid for that could not be recorded."""
+        key = self._signing_key()
+        with both_locks(self._folder, key):
+            require_original(self._folder, key.verifier, home.largest_seen(key.verifier))
 
     def _append(self, records: Iterable[tuple[Body, int | None]]) -> list[int]:
         """Commit bodies, each with the record that it is about. Returns their numbers."""

@@ -5,7 +5,6 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import msgspec
-from filelock import FileLock
 
 from ledger._core.checkpoint import Checkpoint
 from ledger._core.keys import VerifierKey
@@ -13,6 +12,7 @@ from ledger._model.problems import Problem
 from ledger._store.durable import make_folder, replace_file
 from ledger._store.given_keys import read_keys
 from ledger._store.home import Pin, home_file, largest_seen, pinned
+from ledger._store.locks import locked
 from ledger._util.arguments import KeySource
 from ledger._util.errors import LedgerError
 from ledger._util.words import excerpt
@@ -55,7 +55,7 @@ def lock_memory(key: VerifierKey) -> AbstractContextManager[Any]:
     """Held from reading `largest_seen` until `remember`, so that the memory never goes back."""
     path = home_file("seen", str(key), ".lock")
     make_folder(path.parent, 0o700)
-    return FileLock(path)
+    return locked(path, f"this machine's memory of {key.origin}")
 
 
 def remember(key: VerifierKey, checkpoint: Checkpoint) -> None:

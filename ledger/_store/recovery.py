@@ -9,6 +9,7 @@ from ledger._core.record import MAX_SEGMENT_BYTES
 from ledger._model.bodies import Fragment, Recovery
 from ledger._store.browse import examine
 from ledger._store.durable import cut_file, make_folder, replace_file, sync_folder
+from ledger._store.original import left_behind
 from ledger._store.positions import lines_from
 from ledger._store.segments import Segment, segment_name
 from ledger._store.tip import Tip, cannot_write
@@ -39,8 +40,7 @@ def recover_tail(
         if seen and seen.size == tip.tree.size:
             extends_seen = seen.root == tip.tree.root()
     if seen and not extends_seen:
-        cause = f"it does not extend the checkpoint of {seen.size} records this machine last saw"
-        raise cannot_write(folder, cause)
+        raise left_behind(folder, seen)
 
     # Fragments are named after the sealed size, so a crash in here is found and recorded later.
     prefix = f"{sealed:012d}-"

@@ -16,6 +16,7 @@ from ledger._core.merkle import Frontier, Subtree, leaf_hashes, subtrees
 from ledger._core.record import LINE, NO_PREVIOUS, record_id
 from ledger._store.browse import examine
 from ledger._store.durable import replace_file
+from ledger._store.original import left_behind
 from ledger._store.positions import Position, lines_from
 from ledger._store.segments import Segment
 from ledger._util.errors import LedgerError
@@ -112,7 +113,7 @@ def _rebuild(
         if not tip.follow(at, line):
             raise cannot_write(folder, f"record {tip.tree.size} is damaged or missing")
         if earlier and tip.tree.size == earlier.size and tip.tree.root() != earlier.root:
-            raise cannot_write(folder, "its history is not the one that this machine last saw")
+            raise left_behind(folder, earlier)
         if tip.tree.size == head.size:
             if tip.tree.root() != head.root:
                 raise cannot_write(folder, "its records are not the ones its checkpoint seals")

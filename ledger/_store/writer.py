@@ -11,15 +11,14 @@ from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
-
 from ledger._core.checkpoint import Checkpoint
 from ledger._core.merkle import leaf_hashes
 from ledger._core.record import HEADER_DOMAIN, MAX_SEGMENT_BYTES, SIGNATURE_DOMAIN
 from ledger._model.bodies import Recovery
-from ledger._store import home, pinning
+from ledger._store import home, original, pinning
 from ledger._store.drafts import Draft, draft, hasher
 from ledger._store.durable import cut_file, replace_file, sync_file, sync_folder
+from ledger._store.locks import locked
 from ledger._store.positions import Position
 from ledger._store.recovery import recover_tail
 from ledger._store.segments import list_segments, read_note, segment_name
@@ -171,25 +170,51 @@ class Appender:
 
 
 @contextmanager
+def both_locks(folder: Path, key: SigningKey) -> Iterator[None]:
+    with locked(folder / ".lock", str(folder)), pinning.lock_memory(key.verifier):
+        yield
+
+
+@contextmanager
 def transaction(folder: Path, key: SigningKey, pool: Workers | None = None) -> Iterator[Appender]:
     """Lock the ledger, recover it if need be, and commit all that the block appends, or nothing."""
-    with FileLock(folder / ".lock"), pinning.lock_memory(key.verifier):
-        head = read_head(folder, key)
+    with both_locks(folder, key):
         seen = home.largest_seen(key.verifier)
-        segments, _ = list_segments(folder)
-        tip = find_tip(folder, segments, key.verifier, head, seen)
-        recovery = recover_tail(folder, segments, key.verifier, tip, seen)
-        appender = Appender(folder, key, tip, pool or Workers())
-        try:
-            if recovery:
-                appender.recovery = recovery
-                appender.append(draft(recovery))
-                appender.commit()
+        original.require_original(folder, key.verifier, seen)
+        with extending(folder, key, seen, pool) as appender:
             yield appender
+
+
+@contextmanager
+def extending(
+    folder: Path,
+    key: SigningKey,
+    seen: Checkpoint | None,
+    pool: Workers | None = None,
+    *,
+    seal_tail: bool = True,
+) -> Iterator[Appender]:
+    """A transaction under locks already held. From here on, `folder` is the original.
+
+    Without `seal_tail`, a recovered tail is committed only together with what the block appends.
+    """
+    head = read_head(folder, key)
+    segments, _ = list_segments(folder)
+    tip = find_tip(folder, segments, key.verifier, head, seen)
+    recovery = recover_tail(folder, segments, key.verifier, tip, seen)
+    original.note_original(folder, key.verifier)
+    appender = Appender(folder, key, tip, pool or Workers())
+    try:
+        if recovery:
+            appender.recovery = recovery
+            appender.append(draft(recovery))
+        if seal_tail:
             appender.commit()
-        except BaseException:
-            appender.roll_back()
-            raise
+        yield appender
+        appender.commit()
+    except BaseException:
+        appender.roll_back()
+        raise
 
 
 def read_head(folder: Path, key: SigningKey) -> Checkpoint:
