@@ -4,7 +4,7 @@ import hashlib
 import http.client
 import urllib.request
 
-from rfc3161_client import HashAlgorithm, TimestampRequestBuilder, decode_timestamp_response
+from rfc3161_client import HashAlgorithm, TimestampRequestBuilder
 
 from ledger._model.problems import Problem, Report
 from ledger._recording.ledger import as_ledger
@@ -13,11 +13,11 @@ from ledger._store.durable import replace_file
 from ledger._store.remote import shown
 from ledger._store.segments import WITNESSED
 from ledger._store.signing import record_time
-from ledger._store.timestamps import read_roots, stamped_at
+from ledger._store.timestamps import MAX_TOKEN_BYTES, read_roots, reading, stamped_at
 from ledger._util.arguments import PathLike, Paths, paths_of
 from ledger._util.errors import LedgerError
 
-_SECONDS, _MAX_BYTES = 60, 2**20
+_SECONDS = 60
 
 
 class TimestampReport(Report, kw_only=True):
@@ -41,13 +41,11 @@ def timestamp(
     request = builder.nonce(nonce=True).cert_request(cert_request=True).build()
     token, authority = _post(url, request.as_bytes()), None
     try:
-        stated = decode_timestamp_response(token).tst_info
-        if (stated.nonce, stated.message_imprint.message) != (
-            request.nonce,
-            hashlib.sha256(head.text).digest(),
-        ):
+        with reading(token) as response:
+            stated = response.tst_info
+            time, answered = stated.gen_time, (stated.nonce, stated.message_imprint.message)
+        if answered != (request.nonce, hashlib.sha256(head.text).digest()):
             raise ValueError("it answers another request")
-        time = stated.gen_time
         if trusted:
             time, authority = stamped_at(token, head.text, trusted)
     except ValueError as error:
@@ -81,7 +79,7 @@ def _post(url: str, query: bytes) -> bytes:
             url, query, {"Content-Type": "application/timestamp-query"}
         )
         with urllib.request.build_opener(_NoRedirect).open(request, timeout=_SECONDS) as reply:
-            token: bytes = reply.read(_MAX_BYTES)
+            token: bytes = reply.read(MAX_TOKEN_BYTES + 1)
     except (OSError, ValueError, http.client.HTTPException) as error:
         cause = getattr(error, "reason", None) or type(error).__name__
         raise LedgerError("unreachable", f"{shown(url)} gave no timestamp: {cause}.") from None

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 from ledger._core.checkpoint import Checkpoint
@@ -56,7 +56,7 @@ class WitnessCheck:
                 yield checkpoint
 
     def _notes(self, folder: Path) -> Iterator[tuple[str, Checkpoint]]:
-        for path in sorted(folder.glob(f"{WITNESSED}/*.checkpoint")):
+        for path in sorted(folder.glob(f"{WITNESSED}/[!.]*.checkpoint")):
             name = f"{WITNESSED}/{path.name}"
             try:
                 checkpoint = Checkpoint.parse(segments.read_note(path) or b"")
@@ -77,19 +77,18 @@ class WitnessCheck:
                         "bad-witness", f"The cosignature of {key.origin} does not hold.", name
                     )
                 else:
-                    time = record_time(datetime.fromtimestamp(seconds, UTC))
+                    time = record_time(datetime(1970, 1, 1, tzinfo=UTC) + timedelta(0, seconds))
                     yield Witness("cosignature", key.origin, head.size, time), key.public
 
     def _timestamps(
         self, folder: Path, name: str, head: Checkpoint
     ) -> Iterator[tuple[Witness, bytes]]:
         for path in sorted(folder.glob(f"{WITNESSED}/{head.size}.*.tsr")) if self._roots else ():
-            from ledger._store.timestamps import stamped_at
+            from ledger._store.timestamps import MAX_TOKEN_BYTES, stamped_at
 
             try:
-                time, authority = stamped_at(
-                    segments.read_note(path) or b"", head.text, self._roots
-                )
+                token = segments.read_start(path, MAX_TOKEN_BYTES) or b""
+                time, authority = stamped_at(token, head.text, self._roots)
                 yield Witness("timestamp", authority, head.size, record_time(time)), b""
             except ValueError as error:
                 file = f"{WITNESSED}/{path.name}"
