@@ -1,4 +1,5 @@
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -15,6 +16,11 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.pluginmanager.register(Census(Path(__file__).parent))
+
+
+def pytest_runtest_setup(item):
+    if sys.platform == "win32" and item.get_closest_marker("posix"):
+        pytest.skip("needs POSIX: its signals, links, permissions, terminals, shell or file names")
 
 
 @pytest.fixture(autouse=True)

@@ -16,6 +16,7 @@ from ledger._analysis.requirements import Requirement
 from ledger._audit.acceptances import Acceptance
 from ledger._audit.carried import listed_pages, unchecked_files
 from ledger._audit.write_ups.pages import speaks_to_a_ledger
+from ledger._core.acceptor import LITTER
 from ledger._core.manifest import MANIFEST, SIGNATURE, Manifest, unverified
 from ledger._core.record import MAX_SEGMENT_BYTES
 from ledger._doccheck.settings import DocsSettings
@@ -25,6 +26,7 @@ from ledger._store.bundle_files import sha256_of
 from ledger._store.location import LedgerFolder, has_manifest, is_url, open_folder
 from ledger._util.arguments import PathLike
 from ledger._util.errors import LedgerError, within
+from ledger._util.paths import relative_name, without_litter
 from ledger._util.settings_files import read_toml
 from ledger._util.words import excerpt
 
@@ -89,10 +91,7 @@ class Plan:
 
 
 def shown(path: Path) -> str:
-    try:
-        return Path(os.path.relpath(path)).as_posix()
-    except ValueError:  # on another drive
-        return path.as_posix()
+    return relative_name(path)
 
 
 def matching_files(folder: Path, patterns: Sequence[str]) -> list[Path]:
@@ -102,7 +101,9 @@ def matching_files(folder: Path, patterns: Sequence[str]) -> list[Path]:
             [pattern]
             if (folder / pattern).is_file()
             else sorted(
-                glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+                Path(name).as_posix()
+                for name in glob.glob(pattern, root_dir=folder, recursive=True)  # noqa: PTH207
+                if not LITTER.fullmatch(Path(name).name)
             )
         )
         if not (files := [folder / name for name in names if (folder / name).is_file()]):
@@ -123,14 +124,14 @@ def bound_pages(folder: Path) -> Iterator[Path]:
             for folder_name in folders
             if (folder_name[0] != "." or folder_name in _SHOWN) and folder_name not in _NOT_SEARCHED
         )
-        for path in (Path(root, name) for name in sorted(files)):
+        for path in without_litter(Path(root, name) for name in files):
             if path.suffix.lower() in _PAGES and path.is_file():
                 yield from [path] * speaks_to_a_ledger(path)
 
 
 def _audit_files_in(root: Path) -> list[Path]:
     patterns = ("audit.toml", "audits/*.toml", "audits/*/audit.toml")
-    return sorted(path for pattern in patterns for path in root.glob(pattern))
+    return without_litter(path for pattern in patterns for path in root.glob(pattern))
 
 
 def _of_other_ledgers(root: Path, own: LedgerFolder) -> set[Path]:

@@ -1,6 +1,7 @@
 """`ledger export` and `ledger query`."""
 
 import csv
+import io
 import sys
 from typing import Any
 
@@ -95,6 +96,9 @@ def query_command(*, sql: str | None, as_csv: bool, only_index: bool, **given: A
         print_lines([safe(report.index)])
     elif as_csv:
         text = (lambda cell: safe(inert(cell))) if sys.stdout.isatty() else inert
+        if isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+            # Data, and so the same bytes whatever the system's encoding and line ends.
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
         csv.writer(sys.stdout).writerows(
             [text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
         )

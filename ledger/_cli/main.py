@@ -112,7 +112,9 @@ def cli(context: click.Context, /, ledger: str | None, **_: bool) -> None:
 def main() -> NoReturn:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # On Windows, a file or a pipe would get a code page that lacks most letters.
+            utf8 = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+            stream.reconfigure(encoding="utf-8" if utf8 else None, errors="backslashreplace")
     try:
         with cli.make_context("ledger", sys.argv[1:]) as context:
             cli.invoke(context)

@@ -37,7 +37,7 @@ class _Step:
 
 
 def interpreter(project: Path) -> Path:
-    own = project / ".venv" / "bin" / "python"
+    own = project / ".venv" / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
     return own if own.exists() else Path(sys.executable)
 
 
@@ -55,6 +55,10 @@ class ExampleCheck:
                 self.findings.differs(comment.place, "bad-comment", f"ledger: run: {error}.")
         if not execute:
             self._not_run(examples, "examples run only with --execute")
+        elif any(step.mode == "shell" for steps in examples for step in steps) and (
+            sys.platform == "win32" or not shutil.which("bash")
+        ):
+            self._not_run(examples, "the page's shell examples need bash, on Linux or macOS")
         elif examples and sum(self._files.paths.values()) > _MAX_COPIED_BYTES:
             self._not_run(examples, "the project is too large to copy, at over 1 GiB")
         elif examples:

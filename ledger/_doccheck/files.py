@@ -91,6 +91,8 @@ class Files:
                 else:
                     self.folders.add(path)
                     inner.append(f"{path}/")
+            elif name.startswith("._"):  # Finder's notes on the file of that name
+                continue
             elif entry.is_file(follow_symlinks=False) and not self.is_ignored(path):
                 self.paths[path] = entry.stat().st_size
             else:

@@ -13,6 +13,7 @@ from pathlib import Path
 from ledger._formats.log import UnreadableError
 from ledger._formats.search import MARKERS, PASSED_OVER
 from ledger._formats.source import check_unzipped_size
+from ledger._util.paths import can_be_made
 
 MAX_MEMBERS = 100_000
 # An Inspect log, a workbook and a bundle are zips too.
@@ -80,6 +81,8 @@ class Archive:
         target = self.folder / inner
         if ".." in inner.parts or not target.is_relative_to(self.folder):
             raise UnreadableError("its name leads out of the zip")
+        if not can_be_made(inner):
+            raise UnreadableError("Windows allows no such name. Unzip it first, under another")
         if stat.S_ISLNK(info.external_attr >> 16):
             raise UnreadableError("it is a link, which is not followed in a zip")
         if info.flag_bits & 1:

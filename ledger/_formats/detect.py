@@ -21,6 +21,7 @@ from ledger._formats.tables.reader import FORMAT as TABLE
 from ledger._model.problems import Problem, advice_for
 from ledger._util.arguments import Paths, paths_of
 from ledger._util.errors import InapplicableOptionError, LedgerError, ListedError
+from ledger._util.paths import expanded
 from ledger._util.words import count
 
 _FLAGS = {"tags": "tag", "columns": "column", "grades": "grade", "scored_pass": "pass"}
@@ -40,7 +41,8 @@ class Inputs:
     def __init__(
         self, files: Paths, options: ImportOptions, *, all_or_nothing: bool = False
     ) -> None:
-        self._given, self._options = paths_of(files), options
+        self._given = [path for given in paths_of(files) for path in expanded(given)]
+        self._options = options
         self._all_or_nothing = all_or_nothing
         if not self._given:
             raise LedgerError("bad-option", "No file was named.")

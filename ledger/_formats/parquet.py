@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from ledger._formats.log import Raw, UnreadableError
-from ledger._formats.parquet_pages import pages
+from ledger._formats.parquet_pages import Page, pages
 from ledger._formats.source import MAX_LINES, MAX_SAMPLE_BYTES, SourceFile, check_unzipped_size
 from ledger._util.errors import missing_extra
 
@@ -134,7 +134,7 @@ def _survey(source: SourceFile, footer: Any, packed: list[str]) -> int:
             chunk, column = group.column(at), footer.schema.column(at)
             size = largest = 0
             shares_prefixes = False
-            for page in pages(source.bytes(), chunk):
+            for page in _pages_of(source, chunk):
                 size += page.size + page.values * max(_VALUE_BYTES, column.length or 0)
                 check_unzipped_size(unzipped + size, source.size)
                 largest = max(largest, page.size)
@@ -221,3 +221,8 @@ def _plain(value: Any) -> Any:
             # Such as an image.
             return "sha256:" + hashlib.sha256(value).hexdigest()
     return str(value)
+
+
+def _pages_of(source: SourceFile, chunk: Any) -> Iterator[Page]:
+    with source.path.open("rb") as file:
+        yield from pages(file, chunk)

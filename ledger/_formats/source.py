@@ -45,7 +45,10 @@ def _is_too_long(line: str) -> bool:
 
 
 class SourceFile:
-    """One open file, which is read several times and must not change meanwhile."""
+    """One file, which is read several times and must not change meanwhile.
+
+    It is open only while it is read, since one log can have more files than a process may open.
+    """
 
     def __init__(self, path: Path, encoding: str) -> None:
         if not path.is_file():
@@ -63,8 +66,10 @@ class SourceFile:
         self.path = path
         self._stamp = self._current_stamp()
         self.size = self._stamp[0]
-        self._raw = path.open("rb")
-        self._start = self._raw.read(START_BYTES)
+        self._handles: list[io.BufferedReader] = []
+        self._reached = 0
+        with self._reading() as file:
+            self._start = file.read(START_BYTES)
         self._compression = compression.compression_of(self._start)
         self.is_workbook = bool(_OFFICE_ZIP.match(self._start))
         self.is_zip = self._start[:4] in (b"PK\x03\x04", b"PK\x05\x06") and not self.is_workbook
@@ -74,7 +79,8 @@ class SourceFile:
         self._line_feeds: int | None = None
 
     def close(self) -> None:
-        self._raw.close()
+        for file in self._handles:
+            file.close()
 
     def _current_stamp(self) -> tuple[int, int, int]:
         status = self.path.stat()
@@ -86,11 +92,21 @@ class SourceFile:
 
     @property
     def position(self) -> int:
-        return self._raw.tell()
+        return self._handles[-1].tell() if self._handles else self._reached
 
     def bytes(self) -> io.BufferedReader:
-        self._raw.seek(0)
-        return self._raw
+        """Open until `close`."""
+        self._handles.append(file := self.path.open("rb"))
+        return file
+
+    @contextmanager
+    def _reading(self) -> Iterator[io.BufferedReader]:
+        with self.bytes() as file:
+            try:
+                yield file
+            finally:
+                self._reached = self._reached if file.closed else file.tell()
+                self._handles.remove(file)
 
     def digest(self, algorithm: str = "sha256") -> str:
         # A handle of its own, so that a reader keeps its place.
@@ -105,14 +121,14 @@ class SourceFile:
         """A compressed file does not state its size, so unzip it once before any slow work."""
         unzipped = line_feeds = 0
         try:
-            with compression.unzipping(self.bytes(), kind) as file:
+            with self._reading() as raw, compression.unzipping(raw, kind) as file:
                 while block := file.read(2**22):
                     if not unzipped:
                         self._start = block[:START_BYTES]
                         self._require_text()
                     unzipped += len(block)
                     line_feeds += block.count(b"\n")
-                    check_unzipped_size(unzipped, self.position)
+                    check_unzipped_size(unzipped, raw.tell())
         except compression.ERRORS as error:
             raise UnreadableError(compression.cause_of(error, kind)) from None
         self._line_feeds = line_feeds
@@ -137,13 +153,11 @@ class SourceFile:
             self._require_text()
         elif self._line_feeds is None:
             self._measure(kind)
-        raw = compression.unzipping(self.bytes(), kind) if kind else self.bytes()
-        file = io.TextIOWrapper(raw, self._encoding, newline=newline)
-        try:
+        with self._reading() as raw:
+            unzipped = compression.unzipping(raw, kind) if kind else raw
+            # Named, so that it does not close `raw` before its position is noted.
+            file = io.TextIOWrapper(unzipped, self._encoding, newline=newline)
             yield file
-        finally:
-            if not self._raw.closed:
-                file.detach()
 
     def lines(self, newline: str) -> Generator[str, None, None]:
         """Lines with their ends. With newline="\\n", nothing else ends one."""

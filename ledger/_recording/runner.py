@@ -20,6 +20,7 @@ from ledger._store.redact import Redactor
 from ledger._store.writer import Appender
 from ledger._util.arguments import Progress
 from ledger._util.errors import LedgerError
+from ledger._util.open_files import with_room_for
 from ledger._util.words import excerpt
 
 K = TypeVar("K", bound=Hashable)
@@ -130,6 +131,8 @@ class Runner(Generic[K]):
         self.sent = 0
         self.problems: list[Problem] = []
         self._calls, self._limits, self._progress = calls, limits, progress
+        # The model and the judge each keep a connection for every call that was under way.
+        self._concurrency = with_room_for(limits.concurrency, files_each=2)
         self._waiting: deque[QueuedCall[K]] = deque()
         self._replies: queue.SimpleQueue[tuple[QueuedCall[K], Delivery]] = queue.SimpleQueue()
         # The settings that the model has refused, and those that the judge has.
@@ -175,9 +178,7 @@ class Runner(Generic[K]):
                 signal.signal(number, handler)
 
     def _may_send(self) -> bool:
-        has_room = (
-            self._in_flight < self._limits.concurrency and time.monotonic() >= self._not_before
-        )
+        has_room = self._in_flight < self._concurrency and time.monotonic() >= self._not_before
         return bool(self._waiting) and has_room and not self.problems
 
     def _collect(self) -> list[tuple[QueuedCall[K], Delivery]]:

@@ -1,5 +1,6 @@
 """An audit's findings as SARIF 2.1.0, for code review tools."""
 
+import os
 from importlib.metadata import version
 from typing import Any
 from urllib.parse import quote
@@ -40,7 +41,9 @@ def _result(problem: Problem, elsewhere: str) -> dict[str, Any]:
     # In a message, brackets would make a link and braces a placeholder.
     escapes = {"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"}
     place = {
-        "artifactLocation": {"uri": quote(problem.file or elsewhere, errors="surrogateescape")},
+        "artifactLocation": {
+            "uri": quote((problem.file or elsewhere).replace(os.sep, "/"), errors="surrogateescape")
+        },
         "region": {"startLine": problem.line or 1},
     }
     result: dict[str, Any] = {

@@ -7,7 +7,7 @@ import re
 import shutil
 import tempfile
 from collections.abc import Collection, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 from pathlib import Path
 
 import msgspec
@@ -127,10 +127,12 @@ def _leaks(places: list[str], allowed: bool) -> list[Problem]:
 def _names(paths: list[Path]) -> dict[str, Path]:
     """As they lie in relation to each other, in the characters that a bundle allows."""
     files = list(dict.fromkeys(Path(os.path.abspath(path)) for path in paths))  # noqa: PTH100
-    root = os.path.commonpath([file.parent for file in files]) if files else ""
+    # Not `commonpath`, which refuses files on two drives.
+    levels = zip(*(file.parent.parts for file in files), strict=False)
+    shared = max(1, len([*takewhile(lambda level: len({*level}) == 1, levels)]))
     names: dict[str, Path] = {}
     for file in files:
-        name = name_in_bundle(file.relative_to(root).parts)
+        name = name_in_bundle(file.parts[shared:])
         if name_fault([*names, name]):
             name = f"files/{len(names)}-{name.rpartition('/')[2]}"
         names[name] = file
@@ -161,7 +163,7 @@ def _add_manifest(
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(data)
     names = sorted(
-        path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()
+        path.relative_to(folder).as_posix() for path in folder.rglob("[!.]*") if path.is_file()
     )
     manifest.files = {name: sha256_of(folder / name) or "" for name in names}
     text = json.dumps(msgspec.to_builtins(manifest), separators=(",", ":")).encode()

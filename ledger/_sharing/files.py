@@ -7,13 +7,16 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from ledger._store.durable import rename
 from ledger._store.location import LedgerFolder
 from ledger._util.errors import LedgerError
+from ledger._util.paths import is_same
 
 
 def require_free(path: Path, source: LedgerFolder, is_folder: bool = False) -> None:
     place = path.resolve()
-    if place.is_relative_to(source.folder.resolve()) or place == Path(source.name).resolve():
+    inside = any(is_same(own, source.folder) for own in (place, *place.parents))
+    if inside or is_same(place, Path(source.name)):
         raise LedgerError("bad-option", f"{path} is part of the ledger. Name a place outside it.")
     if not path.parent.is_dir():
         raise LedgerError("bad-option", f"There is no folder {path.parent}.")
@@ -30,7 +33,9 @@ def staged(output: Path | IO[bytes]) -> Iterator[Path]:
     with tempfile.TemporaryDirectory(prefix=".ledger-", dir=beside) as scratch:
         yield (path := Path(scratch, "output"))
         if isinstance(output, Path):
-            path.replace(output)
+            if path.is_dir() and output.is_dir():
+                output.rmdir()  # Windows replaces no folder, not even an empty one
+            rename(path, output)
         else:
             with path.open("rb") as file:
                 shutil.copyfileobj(file, output)

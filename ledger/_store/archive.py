@@ -12,6 +12,7 @@ from typing import BinaryIO
 from ledger._core.archive import check_entries
 from ledger._core.manifest import MAX_FILES, TOO_MANY_FILES
 from ledger._util.errors import LedgerError
+from ledger._util.paths import can_be_made
 
 MAX_UNPACKED_BYTES = 64 * 2**30
 # Records shrink about four times, since their hashes and signatures do not shrink at all.
@@ -62,8 +63,12 @@ def unpack(archive: Path, folder: Path) -> None:
             _check(entries, packed.start_dir, raw)
             _require_few_folders(entries)
             _require_room(archive, sum(entry.file_size for entry in entries), folder)
+            names = {entry.filename for entry in entries}
+            _require_kept({name for name in names if not can_be_made(Path(name))})
             for entry in entries:
                 _extract(packed, entry, folder / entry.filename)
+            # Two folders that differ only in case may have become one.
+            _require_kept(names - {own.relative_to(folder).as_posix() for own in folder.rglob("*")})
     except _ZIP_ERRORS as error:
         raise ValueError(str(error) or "it is cut short") from None
     except OSError as error:
@@ -71,6 +76,12 @@ def unpack(archive: Path, folder: Path) -> None:
         if error.errno != 22:
             raise
         raise ValueError("its directory is damaged") from None
+
+
+def _require_kept(changed: set[str]) -> None:
+    if changed:
+        message = f"This system cannot hold the bundle's file {min(changed)} under that name."
+        raise LedgerError("unreadable-input", f"{message} Check the bundle on another.")
 
 
 def _extract(packed: zipfile.ZipFile, entry: zipfile.ZipInfo, path: Path) -> None:
@@ -90,8 +101,13 @@ def _check(entries: list[zipfile.ZipInfo], directory: int, raw: BinaryIO) -> Non
         raw.seek(offset)
         return raw.read(length)
 
-    if any(entry.filename.endswith("/") for entry in entries):
-        raise ValueError("it lists folders, as if zipped again; unpack it, and name that folder")
+    for entry in entries:
+        name = entry.filename.rpartition("/")[2]
+        if name in ("", ".DS_Store") or name.startswith("._"):
+            listed = "Finder's files" if name else "folders"
+            raise ValueError(
+                f"it lists {listed}, as if zipped again; unpack it, and name that folder"
+            )
     check_entries(entries, directory, read)
     if any(entry.filename != entry.orig_filename for entry in entries):
         raise ValueError("a name in it has two spellings")

@@ -28,6 +28,7 @@ from ledger._store.tip import Tip
 from ledger._store.writer import Appender, both_locks
 from ledger._util.errors import LedgerError
 from ledger._util.parallel import Workers
+from ledger._util.paths import without_litter
 from ledger._util.words import excerpt
 
 _GIT_FILES = {
@@ -110,7 +111,7 @@ def _require_empty(folder: Path) -> None:
     stored = sum(segment.size for segment in segments)
     if (folder / "checkpoint").exists() or strays or stored > len(first_line(segments)):
         raise LedgerError("ledger-exists", f"There is already a ledger at {folder}.")
-    names = {path.name for path in folder.glob("*") if path.suffix != ".tmp"}
+    names = {path.name for path in without_litter(folder.glob("*")) if path.suffix != ".tmp"}
     # An init takes the lock before it writes anything.
     if names and (
         ".lock" not in names or names - {".lock", ".lock.holder", "records", *_GIT_FILES}

@@ -63,7 +63,7 @@ def pinned(origin: str) -> Anchor | None:
 
 
 def all_pins() -> list[Anchor]:
-    return [_read_pin(path) for path in sorted((home() / "pins").glob("*.json"))]
+    return [_read_pin(path) for path in sorted((home() / "pins").glob("[!.]*.json"))]
 
 
 def largest_seen(key: VerifierKey) -> Checkpoint | None:

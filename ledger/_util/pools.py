@@ -11,6 +11,7 @@ from contextlib import contextmanager
 from importlib.metadata import version
 
 from ledger._util.errors import LedgerError, explained, missing_extra
+from ledger._util.open_files import with_room_for
 from ledger._util.parallel import Workers, tune_process
 
 _SECONDS = 30
@@ -20,15 +21,19 @@ _SECONDS = 30
 def processes(size: int) -> Iterator[Workers]:
     can_fork = sys.platform == "linux" and threading.active_count() == 1
     context = multiprocessing.get_context("fork" if can_fork else "spawn")
+    # Windows waits for no more at once.
+    size = min(size, 61) if sys.platform == "win32" else with_room_for(size, files_each=2)
     executor = ProcessPoolExecutor(size, context, initializer=_start_worker)
     try:
         # Fork now, while this process is small and holds no lock.
         executor.submit(int).result()
         yield Workers(executor, size)
     except BrokenExecutor:
-        raise LedgerError(
-            "worker-died", "A worker process died, perhaps for lack of memory. Try --jobs 1."
-        ) from None
+        cause = "lack of memory"
+        if not can_fork:
+            cause += ', or since your script lacks `if __name__ == "__main__":`'
+        message = f"A worker process died, perhaps for {cause}. Try --jobs 1."
+        raise LedgerError("worker-died", message) from None
     finally:
         executor.shutdown(cancel_futures=True)
 

@@ -150,6 +150,7 @@ def guard(script, needs=("grep",), extra="", command=("sh", "guard")):
 CLOSED = "grep -q SECRET; [ $? = 1 ] && exit 0; exit 2"
 
 
+@pytest.mark.posix
 def test_a_guard_runs_only_with_execute():
     report = guard(f"touch ran; {CLOSED}")
     assert report.ok and report.checks[0].examined == 4
@@ -160,6 +161,7 @@ def test_a_guard_runs_only_with_execute():
     )
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("script", "options", "found"),
     [

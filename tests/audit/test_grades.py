@@ -1,7 +1,6 @@
 import csv
 import json
 import os
-import pty
 import random
 import shutil
 import subprocess
@@ -334,12 +333,15 @@ def test_a_sheet_with_one_doubtful_cell_signs_nothing(grades, filled):
         ledger.Grades(other).read_sheet("filled.csv", grader="reader")
 
 
+@pytest.mark.posix
 def test_the_queue_asks_on_a_terminal_and_resumes(book):
     record_run(book, ITEMS, ["\x1b[2J42", "Lyon", "ESCALATE"])
     ledger.new_key("reader")
     assert cli("grades", "queue", "--grader", "reader").returncode == 2
 
     def typed(keys):
+        import pty
+
         ours, theirs = pty.openpty()
         os.write(ours, keys.encode())
         command = [sys.executable, "-m", "ledger", "grades", "queue", "--grader", "reader"]

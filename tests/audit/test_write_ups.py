@@ -129,6 +129,7 @@ def test_parts_counts_and_slices(audit):
     assert not audit(bound("31", "task_score.n")).ok
 
 
+@pytest.mark.posix
 def test_fix_changes_only_the_stale_digits(audit):
     def page(*figures):
         return (

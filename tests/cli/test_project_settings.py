@@ -56,6 +56,7 @@ def test_columns_give_way_to_a_harness(project):
     assert run("check", log, "--column", "response=other").exception.code == "bad-option"
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize("how", ["copied", "nested", "linked", "changed", "garbled"])
 def test_a_file_that_was_not_approved_is_not_applied(project, monkeypatch, how):
     folder = {"copied": project.parent / "clone", "nested": project / "clone"}.get(how, project)

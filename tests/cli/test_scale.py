@@ -2,7 +2,6 @@
 
 import json
 import os
-import pty
 import subprocess
 import sys
 import time
@@ -23,7 +22,7 @@ SAMPLES = 100_000
 
 def on_a_terminal(*arguments):
     """Peak resident megabytes of all processes together, the most processes, and the screen."""
-    screen, terminal = pty.openpty()
+    screen, terminal = pytest.importorskip("pty").openpty()
     os.set_blocking(screen, False)
     command = [sys.executable, "-m", "ledger", *arguments, "--jobs", str(min(2, all_cores()))]
     process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=terminal)

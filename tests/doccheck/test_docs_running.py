@@ -61,6 +61,7 @@ exit 3
 """
 
 
+@pytest.mark.posix
 def test_examples_share_a_copy_of_the_project_and_pass():
     examinations = examine(TOOL | {"README.md": EXAMPLES}, execute=True)
     assert problems(examinations) == []
@@ -70,6 +71,7 @@ def test_examples_share_a_copy_of_the_project_and_pass():
     assert not Path("project/out").exists()
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
@@ -85,6 +87,7 @@ def test_an_example_that_differs_is_found(old, new, expected):
     assert found(TOOL | {"README.md": EXAMPLES.replace(old, new)}, execute=True) == [expected]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("printed", "expected"),
     [
@@ -98,12 +101,14 @@ def test_a_line_of_dots_may_follow_a_full_stop(printed, expected):
     assert found({"README.md": page}, execute=True) == expected
 
 
+@pytest.mark.posix
 def test_an_example_that_hangs_fails_and_later_ones_are_not_checked():
     page = "<!-- ledger: run -->\n```sh\nsleep 60\n```\n" * 2
     expected = [("example-failed", 3), ("example-not-run", 7)]
     assert found({"README.md": page}, execute=True, seconds=0.5) == expected
 
 
+@pytest.mark.posix
 def test_nothing_runs_without_execute(tmp_path):
     trap = f"open({str(tmp_path / 'ran')!r}, 'w')\ndef test_a(): ...\n"
     page = f"<!-- ledger: run -->\n```python\n{trap}```\n"
@@ -157,6 +162,7 @@ def test_a_function_that_is_no_test_does_not_hide_the_others(monkeypatch):
     assert found({"test_a.py": TESTS, "README.md": page}, execute=True) == [("missing-test", 2)]
 
 
+@pytest.mark.posix
 @pytest.mark.parametrize(
     ("page", "code"),
     [
@@ -188,6 +194,7 @@ def test_which_pages_are_read():
     assert read(include=["tests/*.md"]) == ["tests/b.md"]
 
 
+@pytest.mark.posix
 def test_unreadable_files_are_not_checked_and_links_are_not_followed(tmp_path):
     (tmp_path / "outside.md").write_text("[x](absent.md)")
     examine({"pkg/__init__.py": "", "pkg/new.py": "def (", "README.md": "`pkg.new.thing()`"})

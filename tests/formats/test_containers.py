@@ -372,6 +372,7 @@ MISTAKEN = {
 
 
 @pytest.mark.parametrize("name", ["log.eval", "log.csv"])
+@pytest.mark.posix
 @pytest.mark.parametrize("cause", MISTAKEN)
 def test_a_file_that_is_something_else_is_called_that(cause, name):
     MISTAKEN[cause](name)

@@ -192,6 +192,7 @@ def test_a_log_without_a_suffix_is_found():
     assert len(ledger.check("a").runs) == 1
 
 
+@pytest.mark.posix
 def test_links_and_pipes_are_named():
     table("a/one.csv"), table("elsewhere/two.csv")
     links = {"gone.json": "nowhere", "logs": "logs", "out": "../elsewhere"}

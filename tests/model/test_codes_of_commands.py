@@ -84,6 +84,7 @@ def test_a_private_key_that_is_gone(book):
     expect(["note", 0, "Hello"], "no-private-key", 2, "LEDGER_PRIVATE_KEY is unset")
 
 
+@pytest.mark.posix
 def test_a_private_key_that_others_can_read(book):
     private_key_file().chmod(0o644)
     expect(["note", 0, "Hello"], "exposed-key", 2, "Others can read")
@@ -115,6 +116,7 @@ def test_a_second_key_for_one_origin(book):
     expect(["trust", impostor], "pin-conflict", 2, f"{book.verifier_key}.")
 
 
+@pytest.mark.posix
 def test_a_pin_that_cannot_remember(book, monkeypatch):
     monkeypatch.setenv("LEDGER_HOME", "reader")
     ledger.trust(book.verifier_key)

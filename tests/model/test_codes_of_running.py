@@ -49,6 +49,7 @@ def test_an_estimate_without_the_judge(provider):
     assert provider.calls == []
 
 
+@pytest.mark.posix
 def test_a_run_that_is_in_use_and_then_interrupted(provider, book):
     arrived, release = threading.Event(), threading.Event()
     provider.reply = lambda body: arrived.set() or (release.wait(60) and "4")

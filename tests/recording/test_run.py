@@ -283,6 +283,7 @@ def test_two_processes_cannot_work_on_one_run(held, provider):
     assert done.returncode == 2 and "Another process" in done.stderr and len(provider.calls) == 2
 
 
+@pytest.mark.posix
 def test_ctrl_c_records_the_calls_under_way(held, provider):
     process, release, command = held
     process.send_signal(signal.SIGINT)
@@ -305,6 +306,7 @@ def test_a_kill_leaves_the_calls_under_way_unknown(held, provider):
     )
 
 
+@pytest.mark.posix
 @pytest.mark.scale
 def test_fifty_kills_send_no_item_twice_and_lose_no_recorded_reply(provider, book):
     rng, arrived, killed = random.Random(0), [], threading.Event()

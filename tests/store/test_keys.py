@@ -28,6 +28,7 @@ def key_file():
     return Path(cli("key", "path").stdout.strip())
 
 
+@pytest.mark.posix
 def test_the_private_key_is_an_owner_only_pem_outside_the_ledger(book):
     assert key_file().stat().st_mode & 0o777 == 0o600
     public = load_pem_private_key(key_file().read_bytes(), None).public_key().public_bytes_raw()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import damage
 import forge
+import pytest
 from core.test_vectors import by_python
 
 
@@ -13,6 +14,7 @@ def test_litter_may_have_a_line_feed_in_its_name():
     assert by_python(case) == ("valid", [])
 
 
+@pytest.mark.posix
 def test_a_listed_file_is_not_read_through_a_linked_folder():
     # Under this name, the link itself need not be listed.
     case = damage.case_in("bundle", forge.manifest(forge.GOOD | {"Thumbs.db/a": b"x"}), fast=False)

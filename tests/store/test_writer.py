@@ -181,6 +181,7 @@ def test_threads_may_share_a_run(book):
     assert ledger.recompute_scores(book).ok
 
 
+@pytest.mark.posix
 def test_whatever_was_acknowledged_survives_a_kill(book):
     for wait in (1, 4, 9):
         with start_writer(5000, f"m{wait}") as writer:

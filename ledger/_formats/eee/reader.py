@@ -22,6 +22,7 @@ from ledger._model.bodies import Notice, Run
 from ledger._model.storable import storable
 from ledger._scoring.harness.rules import StoredGrade
 from ledger._store.redact import Redactor
+from ledger._util.paths import without_litter
 from ledger._util.words import count, excerpt
 
 _SETTINGS = ("model_info", "eval_library", "source_metadata")
@@ -60,7 +61,7 @@ def _aggregate_of(rows: Path) -> Path | None:
         return usual
     small = (
         path
-        for path in sorted(rows.parent.glob("*.json"))
+        for path in without_litter(rows.parent.glob("*.json"))
         if path != rows and path.is_file() and path.stat().st_size < _LARGEST_AGGREGATE
     )
     found = [path for path in small if _rows_of(path) == rows]

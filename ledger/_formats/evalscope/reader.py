@@ -16,6 +16,7 @@ from ledger._formats.source import OpenFiles, SourceFile, naming
 from ledger._model.bodies import Notice, Run
 from ledger._model.storable import storable
 from ledger._store.redact import Redactor
+from ledger._util.paths import without_litter
 from ledger._util.words import count, excerpt
 
 _PARTS = _REPORTS, _REVIEWS, _PREDICTIONS = "reports", "reviews", "predictions"
@@ -37,7 +38,7 @@ def _beside(path: Path, part: str) -> dict[str, Path]:
     whole = path.absolute()
     top = next((folder for folder in whole.parents if folder.name in _PARTS), None)
     folder = top and top.with_name(part) / whole.parent.relative_to(top)
-    names = sorted(folder.glob("*.json*")) if folder else []
+    names = without_litter(folder.glob("*.json*")) if folder else []
     named = ((file.name.removesuffix(".gz").rpartition("."), file) for file in names)
     return {stem: file for (stem, _, suffix), file in named if suffix in ("json", "jsonl")}
 

@@ -19,6 +19,7 @@ from ledger._formats.log import Raw, UnreadableError
 from ledger._formats.source import SourceFile, naming
 from ledger._formats.values import stated_time
 from ledger._model.bodies import Companion
+from ledger._util.paths import without_litter
 
 _RUN = ".run.json"
 _ITEM = "-run_param_id_"
@@ -108,7 +109,7 @@ def runs_beside(path: Path, *tasks: str) -> list[Path]:
     folder = path.parent.resolve()
     return [
         file
-        for file in sorted(path.parent.glob(f"*{_RUN}"))
+        for file in without_litter(path.parent.glob(f"*{_RUN}"))
         if file.name.startswith(prefixes) and file.is_file() and file.resolve().parent == folder
     ]
 

@@ -21,6 +21,7 @@ from ledger._formats.lm_eval.outline import Outline, fits, outline_of
 from ledger._formats.lm_eval.results import ResultsFile, results_in
 from ledger._formats.log import UnreadableError
 from ledger._formats.source import SourceFile
+from ledger._util.paths import relative_name, without_litter
 
 T = TypeVar("T")
 _TIME = r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9:.-]{8,15}"
@@ -223,7 +224,7 @@ class Pairing:
             return Match(None, False, tuple(possible), "nothing tells which is right")
         rivals = [other for other in self._wanting(possible[0]) if other != task]
         if rival := next((one for one in rivals if not self._objection(possible[0], one)), None):
-            place = os.path.relpath(rival.results, task.results.parent)
+            place = relative_name(rival.results, task.results.parent)
             return Match(None, False, (possible[0],), f"it also fits {rival.name} of {place}")
         return Match(possible[0], by_content=True)
 
@@ -281,7 +282,7 @@ def tasks_inside(found: Found) -> Iterator[str]:
 def _listing(folder: Path) -> list[Path]:
     """Its regular files of JSON."""
     _, _, files = next(os.walk(folder), ("", [], []))
-    paths = (folder / name for name in sorted(files) if _JSON_NAME.fullmatch(name))
+    paths = without_litter(folder / name for name in files if _JSON_NAME.fullmatch(name))
     return list(filter(os.path.isfile, paths))
 
 

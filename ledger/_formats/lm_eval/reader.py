@@ -1,7 +1,6 @@
 """lm-evaluation-harness: results and their samples files, as one run for each task or group."""
 
 import marshal
-import os
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -34,6 +33,7 @@ from ledger._formats.values import stated_time
 from ledger._model.bodies import Claim, Notice, Run
 from ledger._model.storable import storable
 from ledger._store.redact import Redactor
+from ledger._util.paths import relative_name, without_litter
 from ledger._util.words import count, excerpt
 
 _SETTINGS = (
@@ -96,7 +96,7 @@ def _read(found: Found, files: OpenFiles, options: ImportOptions) -> Iterator[Lo
 def _of_samples(found: Found, files: OpenFiles, options: ImportOptions) -> Log:
     named = SAMPLES_NAME.fullmatch(found.path.name)
     task = named_task = named[1] if named else files[found.path].stem
-    beside = sorted(found.path.parent.glob(f"*_{named[2]}.json*")) if named else []
+    beside = without_litter(found.path.parent.glob(f"*_{named[2]}.json*")) if named else []
     for path in (file for file in beside if ".jsonl" not in file.suffixes[-2:]):
         if not SAMPLES_NAME.fullmatch(path.name):
             with naming(path):
@@ -233,7 +233,7 @@ def _pairing_notices(main: Path, matches: dict[str, Match], absent: list[str]) -
         return excerpt(tasks[0]) + f" and {count(len(tasks) - 1, 'other task')}" * (len(tasks) > 1)
 
     def place(path: Path | None) -> str:
-        return os.path.relpath(path or main, _absolute(main).parent)
+        return relative_name(path or main, _absolute(main).parent)
 
     if taken := [task for task, match in matches.items() if match.by_content]:
         message = (

@@ -23,6 +23,7 @@ from ledger._model.values import encode, encode_sorted
 from ledger._scoring.choosing import own_scorer
 from ledger._util.arguments import PathLike
 from ledger._util.errors import LedgerError
+from ledger._util.paths import is_same, without_litter
 from ledger._util.settings_files import read_text, read_toml
 from ledger._util.words import excerpt
 
@@ -174,7 +175,7 @@ def load_suite(source: PathLike) -> Suite:
     paths = []
     for pattern in [file.items] if isinstance(file.items, str) else file.items:
         named = _inside(path, pattern)
-        paths += [named] if named.exists() else sorted(path.parent.glob(pattern)) or [named]
+        paths += [named] if named.exists() else without_litter(path.parent.glob(pattern)) or [named]
     names = [found.relative_to(path.parent) for found in dict.fromkeys(paths)]
     return _assemble(file, path, [_inside(path, name) for name in names])
 
@@ -212,8 +213,7 @@ def _assemble(file: SuiteFile, path: Path, item_files: list[Path]) -> Suite:
         storable(judge.settings if judge else {})
     except ValueError as error:
         raise _unusable(path, f"a setting cannot be used: {error}") from None
-    answers = set(map(Path.resolve, item_files))
-    if any(_inside(path, name).resolve() in answers for name in file.slots.values()):
+    if any(is_same(_inside(path, name), own) for name in file.slots.values() for own in item_files):
         raise LedgerError("bad-suite", f"{path}: a slot would show the items, answers and all.")
     slots = {name: read_text(_inside(path, filler)).strip() for name, filler in file.slots.items()}
     name = file.name or (path.resolve().parent.name if path.stem == "suite" else path.stem)
