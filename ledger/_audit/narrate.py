@@ -9,8 +9,8 @@ from ledger._model.bodies import Response
 from ledger._model.problems import Problem, Report
 from ledger._model.remarks import Narration
 from ledger._model.storable import storable
+from ledger._reading.in_part import scored_for
 from ledger._reading.results import about
-from ledger._reading.scored_ledger import ScoredLedger
 from ledger._recording.connecting import connect
 from ledger._recording.endpoints.endpoint import ChatRequest, Model
 from ledger._recording.job import ask_once
@@ -57,7 +57,7 @@ def narrate(
     if record:
         book._require_original()
     scrutiny = Scrutiny(key, jobs=jobs, progress=progress)
-    scored = ScoredLedger(book, scrutiny, accept_grades=accept_grades)
+    scored = scored_for(book, scrutiny, runs, accept_grades=accept_grades)
     chosen = select(scored.runs, runs) if scored.sound else []
     finished = [run for run in chosen if run.summary.state == "finished"]
     report = NarrationReport(boxes=boxes_of(finished))

@@ -1,19 +1,23 @@
 """The text of chosen attempts, one at a time, out of verified records."""
 
-from collections.abc import Iterable
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 
 from ledger._model.bodies import Prompt, Response
-from ledger._model.entries import Entry
+from ledger._model.entries import Entry, entries_of
 from ledger._model.problems import Problem
 from ledger._reading.amendments import amendments_of
 from ledger._scoring.assemble import Assembler, CallRecords
 from ledger._scoring.attempts import Attempt
 from ledger._scoring.calls import Call, Rules
 from ledger._scoring.scored_run import ScoredRun, TakeCall
+from ledger._store.verified import VerifiedLedger
+from ledger._util.arguments import Progress
 
 
 def hand_over_calls(
-    entries: Iterable[Entry],
+    records: VerifiedLedger,
+    progress: Progress,
     rules: dict[int, Rules],
     chosen: Iterable[tuple[ScoredRun, Attempt]],
     take: TakeCall,
@@ -23,16 +27,25 @@ def hand_over_calls(
     for run, attempt in chosen:
         waiting.setdefault(attempt.first, []).append((run, attempt))
 
-    def hand_over(records: CallRecords | Problem | Entry) -> None:
-        if isinstance(records, CallRecords) and records.response is not None:
-            call = Call(records.prompt, records.response, records.evidence)
-            for run, attempt in waiting.pop(records.entries[0].seq):
+    def hand_over(found: CallRecords | Problem | Entry) -> None:
+        if isinstance(found, CallRecords) and found.response is not None:
+            call = Call(found.prompt, found.response, found.evidence)
+            for run, attempt in waiting.pop(found.entries[0].seq):
                 take(run, attempt, _blank(attempt) if attempt.withheld else _as_keyed(run, call))
 
     assembler = Assembler(rules, hand_over)
     # The prompt of each call that has begun, by the call's last record.
     begun: dict[int, int] = {}
-    for entry in entries if waiting else ():
+
+    def entries() -> Iterator[Entry]:
+        firsts, done, total = sorted(waiting), 0, records.size_in_bytes
+        for extent in records.extents:
+            seqs = extent.seqs
+            if begun or bisect_left(firsts, seqs.start) < bisect_left(firsts, seqs.stop):
+                yield from entries_of(extent.read(), seqs)
+            progress("Reading", done := done + extent.length, total)
+
+    for entry in entries() if waiting else ():
         if wanted := waiting.get(entry.seq):
             begun[wanted[0][1].last] = entry.seq
         elif not assembler.awaits(entry):

@@ -71,7 +71,8 @@ def corrected_runs(
         for (seq, correction), tally in zip(keeper.corrections[original], tallies, strict=True):
             current = latest[original]
             close = Close("finished", counts=correction.counts, scores=correction.scores)
-            corrected = scored_as(tally, seq, close, keeper.findings, accept_grades=accept_grades)
+            findings = current.tally.findings
+            corrected = scored_as(tally, seq, close, findings, accept_grades=accept_grades)
             corrected.seconds = current.seconds
             if reason := current.summary.withdrawn:
                 from ledger._scoring.withdrawals import mark

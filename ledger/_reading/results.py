@@ -13,6 +13,7 @@ from ledger._analysis.boards import boards
 from ledger._analysis.calibration import BINS, CalibrationReport, calibrate
 from ledger._analysis.failures import CATEGORIES, FailureReport, collect
 from ledger._analysis.leaderboard import Leaderboard, fill
+from ledger._analysis.likeness import Paper
 from ledger._analysis.naming import one_named
 from ledger._analysis.policy import Policy
 from ledger._analysis.rescore import RescoreReport
@@ -25,6 +26,7 @@ from ledger._model.problems import Problem, Report
 from ledger._reading.amendments import amendments_of
 from ledger._reading.analysable import runs_to_analyse
 from ledger._reading.correct import Judges, Rescoring, originals_of
+from ledger._reading.in_part import scored_for
 from ledger._reading.item_changes import ItemChanges
 from ledger._reading.rule_changes import RuleChanges
 from ledger._reading.run_list import RunList, list_runs
@@ -70,8 +72,8 @@ class Results:
     """The results in a ledger, read as by `recompute_scores`.
 
     If that finds an error, a report holds the error and nothing else, unless runs are named and
-    the error is only in what other runs claim. A run with several scorers is analysed under its
-    first.
+    the error is only in what other runs claim. In a large ledger those are then not scored at all,
+    and `not_checked` says so. A run with several scorers is analysed under its first.
     """
 
     def __init__(
@@ -92,9 +94,19 @@ class Results:
         return open_folder(self._ledger)
 
     def _answer(
-        self, report: R, names: RunNames, analyse: Callable[[list[ScoredRun], ScoredLedger], None]
+        self,
+        report: R,
+        names: RunNames,
+        analyse: Callable[[list[ScoredRun], ScoredLedger], None],
+        needs_others: Callable[[ScoredRun], bool] | None = None,
     ) -> R:
-        scored = ScoredLedger(self._source, self._scrutiny, accept_grades=self._accept_grades)
+        scored = scored_for(
+            self._source,
+            self._scrutiny,
+            names,
+            accept_grades=self._accept_grades,
+            needs_others=needs_others,
+        )
         chosen = runs_to_analyse(scored, names)
         if chosen or scored.sound:
             analyse(chosen, scored)
@@ -103,7 +115,9 @@ class Results:
 
     def runs(self, runs: RunNames = ()) -> RunList:
         """Every run with its state, or those that the names fit, whether they count or not."""
-        scored = ScoredLedger(self._source, self._scrutiny, accept_grades=self._accept_grades)
+        scored = scored_for(
+            self._source, self._scrutiny, runs, accept_grades=self._accept_grades, every=True
+        )
         return list_runs(scored, runs)
 
     def leaderboard(self, runs: RunNames = (), *, by: str | None = None) -> Leaderboard:
@@ -118,7 +132,8 @@ class Results:
             fill(report, _tagged(chosen, by), by)
             report.problems += retagged(scored.runs)
 
-        return self._answer(report, runs, analyse)
+        # A run's tags are held against those of every other.
+        return self._answer(report, runs, analyse, lambda run: bool(Paper(run).tags))
 
     def compare(self, runs: RunNames = (), *, by: str | None = None) -> _compare.ComparisonReport:
         """Every two of the runs, paired by item, and the agreement of each model's repeats.

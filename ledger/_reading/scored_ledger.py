@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import chain, islice
+from itertools import islice
 from typing import TYPE_CHECKING, TypeVar
 
 from msgspec.structs import replace
@@ -52,11 +52,12 @@ class ScoredLedger:
             replace(problem, severity="unchecked") if problem.code == "unknown-kind" else problem
             for problem in self.verification.problems
         ]
-        self.keeper = Scorekeeper(harness_rules, accept_grades=accept_grades)
+        self.keeper = self._keeper(accept_grades=accept_grades)
         self.runs: list[ScoredRun] = []
         self.of_judgings: list[Entry] = []
         if self._records:
-            for events in self._records.map(self._rederiver, scrutiny.jobs, scrutiny.progress):
+            self._with_calls = self._records
+            for events in self._events():
                 for event in events:
                     if isinstance(event, Entry) and event.kind in JUDGINGS:
                         self.of_judgings.append(event)
@@ -73,10 +74,16 @@ class ScoredLedger:
         if self._records and (suites or any(shipped_suites_of(r.tally.run) for r in self.runs)):
             from ledger._reading.shipped import are_as_shipped
 
-            if suites or not are_as_shipped(self._records, self.runs):
+            if suites or not are_as_shipped(self._with_calls, self.runs):
                 from ledger._reading.suite_claims import check_suites
 
-                check_suites(self._records, self.runs, suites, self.keeper.findings)
+                check_suites(self._with_calls, self.runs, suites, self.keeper.findings)
+
+    def _keeper(self, *, accept_grades: bool) -> Scorekeeper:
+        return Scorekeeper(harness_rules, accept_grades=accept_grades)
+
+    def _events(self) -> Iterator[list[Entry | Attempt | Problem]]:
+        return self.records.map(self._rederiver, self._scrutiny.jobs, self._scrutiny.progress)
 
     def _rederiver(self) -> Callable[[list[Entry]], list[Entry | Attempt | Problem]]:
         latest = islice(reversed(self.keeper.open.items()), _RUNS_SENT_TO_WORKERS)
@@ -169,5 +176,5 @@ class ScoredLedger:
         """Give `take` the text of each, in the order of the records; none of one withheld."""
         from ledger._reading.calls import hand_over_calls
 
-        stretches = self.records.map(lambda: list, 1, self._scrutiny.progress)
-        hand_over_calls(chain.from_iterable(stretches), self.keeper.assembler.rules, chosen, take)
+        rules = self.keeper.assembler.rules
+        hand_over_calls(self.records, self._scrutiny.progress, rules, chosen, take)

@@ -2,7 +2,7 @@
 
 from ledger._analysis.naming import LATEST, one_named
 from ledger._model.remarks import Withdrawal
-from ledger._reading.scored_ledger import ScoredLedger
+from ledger._reading.in_part import in_outline
 from ledger._scoring.scored_run import ScoredRun
 from ledger._store.drafts import draft
 from ledger._store.handle import Handle
@@ -18,7 +18,7 @@ def is_number(name: str | int) -> bool:
 
 def run_named(book: Handle, name: str | int) -> ScoredRun:
     """`latest` is the last one opened even if it was set aside, so a repeat takes no second run."""
-    scored = ScoredLedger(book, Scrutiny(book.verifier_key), accept_grades=True)
+    scored = in_outline(book, Scrutiny(book.verifier_key))
     scored.require_intact()
     every = is_number(name) or LATEST in map(str.strip, str(name).split(","))
     return one_named(scored.runs, name, every=every)

@@ -24,6 +24,7 @@ from ledger._formats.export.reader import (
 from ledger._model.problems import Problem, Report
 from ledger._model.values import encode
 from ledger._reading.analysable import runs_to_analyse
+from ledger._reading.in_part import scored_for
 from ledger._reading.results import SET_ASIDE, about
 from ledger._reading.scored_ledger import ScoredLedger
 from ledger._scoring.attempts import Attempt
@@ -79,7 +80,7 @@ def export(
     if path:
         require_free(path, source, is_folder=chosen_format == "eee")
     scrutiny = Scrutiny(key, jobs=jobs, progress=progress)
-    scored, report = ScoredLedger(source, scrutiny, accept_grades=True), ExportReport()
+    scored, report = scored_for(source, scrutiny, runs, accept_grades=True), ExportReport()
     chosen = runs_to_analyse(scored, runs)
     if chosen_format == "eee" and any(
         attempt.withheld for run in chosen for attempt in run.tally.attempts()

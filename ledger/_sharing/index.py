@@ -13,6 +13,7 @@ from sqlite_utils.db import Table
 
 from ledger._core.checkpoint import Checkpoint
 from ledger._model.values import restored
+from ledger._reading.in_part import PartlyScored
 from ledger._reading.scored_ledger import ScoredLedger
 from ledger._scoring.attempts import Attempt
 from ledger._scoring.calls import Call
@@ -97,7 +98,7 @@ def intact_stamp(index: Path) -> Stamp | None:
 
 
 def update(index: Path, since: int, scored: ScoredLedger) -> None:
-    """Add what came with the records from `since` on. With 0, start anew."""
+    """Replace the runs that were scored for the records from `since` on. With 0, start anew."""
     _stamp_file(index).unlink(missing_ok=True)
     for suffix in ("", "-wal", "-shm", "-journal") if not since else ():
         Path(f"{index}{suffix}").unlink(missing_ok=True)
@@ -108,17 +109,18 @@ def update(index: Path, since: int, scored: ScoredLedger) -> None:
         tables = {name: Table(database, name) for name in _TABLES}
         if not since:
             _create(database, tables)
-        changed = [run for run in scored.runs if (run.last_record or since) >= since]
+        changed = [
+            run for run in scored.runs if not isinstance(scored, PartlyScored) or scored.has(run)
+        ]
         _add_calls(tables["calls"], changed, scored)
         with connection:
-            connection.executemany(
-                "delete from verdicts where run = ?", [(int(run.label),) for run in changed]
-            )
-            connection.execute("delete from runs")
-            connection.execute("delete from scores")
+            labels = msgspec.json.encode([int(run.label) for run in changed]).decode()
+            for name in ("verdicts", "runs", "scores"):
+                stale = f"delete from {name} where run in (select value from json_each(?))"
+                connection.execute(stale, [labels])
         tables["verdicts"].insert_all(row for run in changed for row in _verdicts(run))
-        tables["runs"].insert_all(map(_run_row, scored.runs))
-        scores = (score for run in scored.runs for score in run.scores)
+        tables["runs"].insert_all(map(_run_row, changed))
+        scores = (score for run in changed for score in run.scores)
         tables["scores"].insert_all(
             _row("scores", msgspec.structs.asdict(score)) for score in scores
         )
@@ -138,6 +140,10 @@ def _create(database: sqlite_utils.Database, tables: dict[str, Table]) -> None:
 
 
 def _add_calls(table: Table, runs: list[ScoredRun], scored: ScoredLedger) -> None:
+    # A correction may have given an item another key.
+    corrected = (run.tally.attempts() for run in runs if run.summary.superseded_by)
+    stale = [(attempt.response,) for attempts in corrected for attempt in attempts]
+    table.db.conn.executemany("delete from calls where record = ?", stale)
     known = {record for (record,) in table.db.execute("select record from calls")}
     new = {
         attempt.response: (run, attempt)

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from ledger._audit.grades.targets import find_target
+from ledger._audit.grades.targets import find_target, runs_to_find
 from ledger._core.checkpoint import Checkpoint
 from ledger._core.keys import VerifierKey
 from ledger._core.proof import check_inclusion
@@ -15,7 +15,7 @@ from ledger._formats.rulebook import harness_rules
 from ledger._model.bodies import Run
 from ledger._model.entries import Entry, read_object
 from ledger._model.problems import Problem, Report
-from ledger._reading.scored_ledger import ScoredLedger
+from ledger._reading.in_part import PartlyScored, in_outline
 from ledger._scoring.assemble import decode
 from ledger._scoring.attempts import Attempt
 from ledger._scoring.rederive import rederive_stretch
@@ -85,8 +85,9 @@ def prove(
     """Write an attempt's records and its run's first. `target` is as for a grade."""
     source = open_folder(ledger)
     require_free(Path(output), source)
-    scored = ScoredLedger(source, Scrutiny(key), accept_grades=False)
-    records = scored.records
+    outline = in_outline(source, Scrutiny(key))
+    records = outline.records
+    scored = PartlyScored(outline.lineage, runs_to_find(outline, target, item))
     _, attempt = scored.attempts.get(find_target(scored, target, item, repeat), (None, None))
     if not attempt or attempt.withheld:
         message = "Name a response, or a run and --item, that is not withheld."

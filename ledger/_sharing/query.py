@@ -12,15 +12,16 @@ from typing import Any
 
 from ledger._core.manifest import MANIFEST
 from ledger._model.problems import Report
+from ledger._reading.in_part import PartlyScored
 from ledger._reading.scored_ledger import ScoredLedger
 from ledger._sharing.index import intact_stamp, update
 from ledger._store import home
 from ledger._store.bundle_files import sha256_of
 from ledger._store.durable import make_folder
+from ledger._store.lineage import Lineage
 from ledger._store.location import LedgerFolder, open_folder
 from ledger._store.locks import locked
 from ledger._store.proofs import Tree
-from ledger._store.verified import VerifiedLedger
 from ledger._store.verify import Scrutiny
 from ledger._util.arguments import KeySource, PathLike, Progress, no_progress
 from ledger._util.errors import LedgerError
@@ -87,17 +88,24 @@ def _current_index(
     make_folder(index.parent, 0o700)
     with locked(index.with_suffix(".lock"), f"the index of {source}"):
         stamp = intact_stamp(index)
-        verification, records = verified = VerifiedLedger.open(source, scrutiny)
+        lineage = Lineage(source, scrutiny)
+        verification, records = verified = lineage.verified
         if records and stamp and stamp.head == records.head:
             report.problems, report.not_checked = verification.problems, verification.not_checked
         else:
-            scored = ScoredLedger(source, scrutiny, accept_grades=True, verified=verified)
+            # It may go on from an earlier state only of this very history.
+            since = (
+                stamp.head.size if records and stamp and Tree(records).extends(stamp.head) else 0
+            )
+            scored: ScoredLedger
+            if since:
+                scored = PartlyScored(lineage, lineage.runs_changed(since), since=since)
+            else:
+                scored = ScoredLedger(source, scrutiny, accept_grades=True, verified=verified)
             scored.report_into(report, lambda problem: problem in scored.problems)
             if not scored.sound:
                 yield None
                 return
-            # It may go on from an earlier state only of this very history.
-            since = stamp.head.size if stamp and Tree(scored.records).extends(stamp.head) else 0
             update(index, since, scored)
         report.index = str(index)
         yield index

@@ -20,6 +20,7 @@ from ledger._util.arguments import Progress
 from ledger._util.parallel import Workers
 
 T = TypeVar("T")
+Place = tuple[Segment, int, int]
 
 
 class Snapshot:
@@ -28,6 +29,8 @@ class Snapshot:
         # In this order, a writer at work can only add to what the checkpoint seals.
         self.note = segments.read_note(source.folder / "checkpoint")
         self.segments, self.strays = source.segments()
+        # A segment past the limit is refused anyway, and might have no end.
+        self.capped = [replace(own, size=min(own.size, MAX_SEGMENT_BYTES)) for own in self.segments]
         self.identity = read_identity(segments.first_line(self.segments))
         self.bundle: Bundle | None = None
         if source.is_bundle:
@@ -44,29 +47,30 @@ class Snapshot:
         self, key: VerifierKey | None, earlier: list[Checkpoint], pool: Workers, *, fast: bool
     ) -> Acceptance:
         """Raises the core's Refusal."""
-
-        def check(terms: Terms) -> Iterator[Placed]:
-            for segment, pieces in self.map(partial(check_stretch, terms=terms), pool):
-                yield from ((segment.first, piece) for piece in pieces)
-
         if key is None:
             raise Refusal("bad-genesis", "it names no key")
         strays = dict.fromkeys(name.removeprefix("records/") for name in self.strays)
         sizes = strays | {segment.path.name: segment.size for segment in self.segments}
+        check = partial(self.check, pool=pool)
         return accept(key, self.note, sizes, check, earlier=earlier, bundle=self.bundle, fast=fast)
 
-    def map(self, function: Callable[[bytes], T], pool: Workers) -> Iterator[tuple[Segment, T]]:
-        """What a picklable `function` makes of each stretch, in order."""
-        # A segment past the limit is refused anyway, and might have no end.
-        capped = [replace(own, size=min(own.size, MAX_SEGMENT_BYTES)) for own in self.segments]
-        plan = [(own, *stretch) for own in capped for stretch in segments.stretches(own)]
+    def check(self, terms: Terms, pool: Workers) -> Iterator[Placed]:
+        for segment, pieces in self.map(partial(check_stretch, terms=terms), pool):
+            yield from ((segment.first, piece) for piece in pieces)
+
+    def map(
+        self, function: Callable[[bytes], T], pool: Workers, plan: list[Place] | None = None
+    ) -> Iterator[tuple[Segment, T]]:
+        """What a picklable `function` makes of each stretch, or of those in `plan`, in order."""
+        if plan is None:
+            plan = [(own, *stretch) for own in self.capped for stretch in segments.stretches(own)]
         places = ((segment.path, start, end) for segment, start, end in plan)
         if not self.source.is_visible_to(pool):
             results = pool.map(function, ((segments.read_stretch(*place),) for place in places))
         else:
             together = 4 if len(plan) > 16 * pool.window > 0 else 1
             results = pool.map_in_groups(_read, ((function, *own) for own in places), together)
-        done, total = 0, sum(segment.size for segment in capped)
+        done, total = 0, sum(end - start for _, start, end in plan)
         for (segment, start, end), result in zip(plan, results, strict=True):
             yield segment, result
             done += end - start

@@ -32,12 +32,16 @@ class Tip:
     last_at: Position = Position(0, 0)  # noqa: RUF009 - a tuple
     end: Position = Position(0, 0)  # noqa: RUF009
 
-    def advance(self, leaves: list[bytes], last_id: bytes, last_at: Position, length: int) -> None:
-        self.tree.extend(subtrees(self.tree.size, leaves[:-1]))
+    def advance(
+        self, leaves: list[bytes], last_id: bytes, last_at: Position, length: int
+    ) -> list[Subtree]:
+        """Returns the subtrees of `leaves`."""
+        self.tree.extend(parts := subtrees(self.tree.size, leaves[:-1]))
         self.before_last = list(self.tree.parts)
         self.tree.extend([(0, leaves[-1])])
         self.last_id, self.last_at = last_id, last_at
         self.end = Position(last_at.segment, last_at.offset + length)
+        return [*parts, (0, leaves[-1])]
 
     def follow(self, at: Position, line: bytes) -> bool:
         """Advance over `line` if its header is the next in the chain."""

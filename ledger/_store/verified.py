@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 from blake3 import blake3
 
 from ledger._core.acceptor import Acceptance
+from ledger._core.merkle import Subtree
 from ledger._model.entries import Entry, entries_of
 from ledger._store.segments import Readable, segment_name
 from ledger._store.snapshot import Snapshot
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
-class _Extent(NamedTuple):
+class Extent(NamedTuple):
     """Where some sealed records lie, and the digest of the bytes that the core accepted there."""
 
     segment: int
@@ -33,6 +34,7 @@ class _Extent(NamedTuple):
     seqs: range
     digest: bytes
     kinds: frozenset[bytes]
+    tree: list[Subtree]
 
     def read(self) -> bytes:
         try:
@@ -61,13 +63,13 @@ class VerifiedLedger:
     def __init__(self, proof: Acceptance, files: Snapshot, verification: Verification) -> None:
         self.key, self.head, self.manifest = proof.key, proof.head, proof.manifest
         self.source, self.verification = files.source, verification
-        self.bundle, self._extents = files.bundle, list[_Extent]()
+        self.bundle, self.extents = files.bundle, list[Extent]()
         paths = {segment.first: segment.path for segment in files.segments}
         offsets = dict.fromkeys(paths, 0)
         for segment, linked in proof.sealed:
             place = (segment, paths[segment], offsets[segment], linked.length)
             kinds = frozenset(linked.kinds)
-            self._extents.append(_Extent(*place, linked.seqs, linked.digest, kinds))
+            self.extents.append(Extent(*place, linked.seqs, linked.digest, kinds, linked.tree))
             offsets[segment] += linked.length
 
     @classmethod
@@ -78,7 +80,7 @@ class VerifiedLedger:
 
     @property
     def size_in_bytes(self) -> int:
-        return sum(extent.length for extent in self._extents)
+        return sum(extent.length for extent in self.extents)
 
     def map(
         self,
@@ -93,37 +95,37 @@ class VerifiedLedger:
         done, total = 0, self.size_in_bytes
         with workers(jobs, total) as pool:
             sent = not self.source.is_visible_to(pool)
-            work = ((functions(), own, own.read() if sent else None) for own in self._extents)
-            for extent, result in zip(self._extents, pool.map(_apply, work), strict=True):
+            work = ((functions(), own, own.read() if sent else None) for own in self.extents)
+            for extent, result in zip(self.extents, pool.map(_apply, work), strict=True):
                 yield result
                 progress("Reading", done := done + extent.length, total)
 
     def lines(self, start: int = 0, end: int | None = None) -> "Iterator[SealedLine]":
         end = self.head.size if end is None else end
-        for extent in self._extents:
+        for extent in self.extents:
             if wanted := range(max(start, extent.seqs.start), min(end, extent.seqs.stop)):
                 yield from extent.lines(wanted)
 
     def lines_of(self, kind: bytes, start: int = 0) -> "Iterator[SealedLine]":
         """Reads only the stretches that hold that kind, from the one that holds `start`."""
-        for extent in self._extents:
+        for extent in self.extents:
             if kind in extent.kinds and start < extent.seqs.stop:
                 yield from (line for line in extent.lines(extent.seqs) if line.kind == kind)
 
     def quote(self, records: Iterable[int]) -> "dict[int, SealedLine]":
         """Those of them that are sealed, in order."""
         sealed = sorted(seq for seq in set(records) if 0 <= seq < self.head.size)
-        by_extent = groupby(sealed, self._extent_of)
+        by_extent = groupby(sealed, self.extent_of)
         return {line.seq: line for extent, seqs in by_extent for line in extent.lines(seqs)}
 
     def place_of(self, seq: int) -> tuple[str, int]:
         """A record's file and line."""
-        segment = self._extent_of(seq).segment
+        segment = self.extent_of(seq).segment
         return segment_name(segment), seq - segment + 1
 
-    def _extent_of(self, seq: int) -> _Extent:
-        return self._extents[bisect_right(self._extents, seq, key=lambda own: own.seqs.start) - 1]
+    def extent_of(self, seq: int) -> Extent:
+        return self.extents[bisect_right(self.extents, seq, key=lambda own: own.seqs.start) - 1]
 
 
-def _apply(function: Callable[[list[Entry]], T], extent: _Extent, sent: bytes | None) -> T:
+def _apply(function: Callable[[list[Entry]], T], extent: Extent, sent: bytes | None) -> T:
     return function(entries_of(sent or extent.read(), extent.seqs))

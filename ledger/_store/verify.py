@@ -48,6 +48,9 @@ class Scrutiny:
     def open(self, ledger: PathLike | None) -> LedgerFolder:
         return open_folder(ledger, leave_records=isinstance(self.jobs, str))
 
+    def snapshot(self, source: LedgerFolder) -> Snapshot:
+        return Snapshot(source, self.progress)
+
     def witness_check(self) -> "WitnessCheck | None":
         """None if there is nothing to hold a history to. Raises LedgerError if that is unusable."""
         asked = self.witnesses or Witnesses()
@@ -72,7 +75,7 @@ def scrutinise(
 
         problem = Problem("bad-bundle", "error", f"The bundle cannot be opened: {source.fault}.")
         return unverified([advised(problem)], intact=False), None
-    files = Snapshot(source, scrutiny.progress)
+    files = scrutiny.snapshot(source)
     anchor = choose_anchor(anchors, files.identity, files.note)
     # With no key to trust, the ledger is still held to its own, and the result says so.
     holder = anchor or (anchors[0] if anchors else files.identity)

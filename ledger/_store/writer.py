@@ -3,19 +3,22 @@
 import warnings
 from binascii import b2a_base64
 from bisect import bisect_right
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from itertools import accumulate
+from operator import itemgetter
 from pathlib import Path
 from typing import NamedTuple
+
+from blake3 import blake3
 
 from ledger._core.checkpoint import Checkpoint
 from ledger._core.merkle import leaf_hashes
 from ledger._core.record import HEADER_DOMAIN, MAX_SEGMENT_BYTES, SIGNATURE_DOMAIN
 from ledger._model.bodies import Recovery
-from ledger._store import home, original, pinning
+from ledger._store import home, original, pinning, remembered
 from ledger._store.drafts import Draft, draft, hasher
 from ledger._store.durable import cut_file, replace_file, sync_file, sync_folder
 from ledger._store.locks import locked
@@ -36,6 +39,8 @@ class _Batch(NamedTuple):
     ids: list[bytes]
     # What follows each leaf.
     rests: list[bytes]
+    kinds: Counter[bytes]
+    parents: set[int | None]
 
 
 def _sign_all(key: SigningKey, ids: list[bytes]) -> list[bytes]:
@@ -56,7 +61,7 @@ class Appender:
         self._pool = pool
         self._sealed_end = tip.end
         self._last_id = tip.last_id
-        self._batch = _Batch([], [], [])
+        self._batch = _Batch([], [], [], Counter(), set())
         self._batch_bytes = 0
         self._signing: deque[tuple[_Batch, Future[list[bytes]]]] = deque()
         self._touched: list[int] = []
@@ -67,7 +72,9 @@ class Appender:
         return self.size - 1
 
     def _extend(self, records: Sequence[Draft], parents: Sequence[int | None]) -> None:
-        headers, ids, rests = self._batch
+        headers, ids, rests, kinds, all_parents = self._batch
+        kinds.update(map(itemgetter(0), records))
+        all_parents.update(parents)
         time, signer = record_time().encode(), self._signer
         for (kind, digest, rest), of in zip(records, parents, strict=True):
             parent = b"null" if of is None else b"%d" % of
@@ -97,7 +104,7 @@ class Appender:
     def _flush(self, keep: int) -> None:
         if ids := self._batch.ids:
             self._signing.append((self._batch, self._pool.submit(_sign_all, self._key, ids)))
-            self._batch, self._batch_bytes = _Batch([], [], []), 0
+            self._batch, self._batch_bytes = _Batch([], [], [], Counter(), set()), 0
         while len(self._signing) > keep:
             batch, signatures = self._signing.popleft()
             self._write(batch, signatures.result())
@@ -112,13 +119,20 @@ class Appender:
             # A segment takes at least one line.
             fitting = max(bisect_right(ends, MAX_SEGMENT_BYTES) - 1, not offset)
             if fitting:
-                self._add_to(segment, b"".join(lines[done : done + fitting]))
+                self._add_to(segment, data := b"".join(lines[done : done + fitting]))
             done += fitting
             if done == len(lines):
                 break
             segment, offset = self.tip.tree.size + done, 0
         last_at = Position(segment, ends[-2])
-        self.tip.advance(leaf_hashes(leaves), batch.ids[-1], last_at, len(lines[-1]))
+        start, prev = self.tip.tree.size, self.tip.last_id
+        tree = self.tip.advance(leaf_hashes(leaves), batch.ids[-1], last_at, len(lines[-1]))
+        if fitting == len(lines):
+            place = (segment, offset, len(data), blake3(data).digest())
+            chain = (start, self.tip.tree.size, prev, self.tip.last_id, tree)
+            parents = [seq for seq in batch.parents if seq is not None and seq < start]
+            written = remembered.Stretch(*place, *chain, dict(batch.kinds), parents)
+            remembered.remember(self._key.verifier, [written] if start else [])
 
     def _add_to(self, segment: int, lines: bytes) -> None:
         if segment not in self._touched:

@@ -97,7 +97,7 @@ def test_each_way_of_reading_refuses_a_later_change(filled, change):
     for read in (
         lambda: list(records.lines()),
         lambda: records.quote([4]),
-        lambda: Tree(records),
+        lambda: Tree(records).path(4),
         lambda: list(records.map(lambda: list, 1, lambda *_: None)),
     ):
         with pytest.raises(ledger.LedgerError, match="changed while it was read"):

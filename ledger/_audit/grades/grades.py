@@ -1,10 +1,11 @@
 """Stating, filing and reviewing grades. A grade is never inferred from anything else."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
-from ledger._analysis.runs import RunNames
+from ledger._analysis.runs import RunNames, select
 from ledger._audit.grades import files, sheet, targets
 from ledger._audit.grades.review import review
 from ledger._audit.grades.scales import CORRECTNESS, HIT_MISS, read_scale
@@ -15,6 +16,7 @@ from ledger._audit.grades.types import Grade, GradeReport, Question, Ungraded
 from ledger._core.refusal import Refusal
 from ledger._model.remarks import Note, Prediction, Scale
 from ledger._model.storable import storable
+from ledger._reading.in_part import PartlyScored, in_outline, opening_of
 from ledger._reading.scored_ledger import ScoredLedger
 from ledger._recording.ledger import as_ledger
 from ledger._store import people, segments
@@ -28,6 +30,17 @@ from ledger._util.arguments import KeySource, PathLike, Progress, no_progress, t
 from ledger._util.errors import LedgerError, within
 
 GRADES_NOT_CHECKED = "that a grader judged well, or is a person"
+# The runs that something needs scored, by the records that open them.
+_Needs = Callable[[PartlyScored], set[int]]
+
+
+def _every_run(scored: PartlyScored) -> set[int]:
+    return set(map(opening_of, scored.runs))
+
+
+def _runs_of(records: Iterable[int]) -> _Needs:
+    listed = list(records)
+    return lambda scored: scored.lineage.runs_above(listed)
 
 
 class Grades:
@@ -55,33 +68,41 @@ class Grades:
         self._keys: dict[str, SigningKey] = {}
         self._read: tuple[bytes | None, StatedGrades] | None = None
         self._in_output: list[SignedGrade] = []
+        self._scored: PartlyScored
+        self._has_all = False
 
     def _known(self) -> people.KnownKeys:
         return people.KnownKeys(self._grader_key, use_pins=self._scrutiny.key is None)
 
-    def _scored(self) -> ScoredLedger:
-        return ScoredLedger(self._book, self._scrutiny, accept_grades=True)
-
     def _head(self) -> bytes | None:
         return segments.read_note(self._book.path / "checkpoint")
 
-    def _state(self) -> StatedGrades:
-        """Read again only if someone else has written since."""
+    def _state(self, needs: _Needs = lambda _: set()) -> StatedGrades:
+        """Read again only if someone else has written since, or a run `needs` to be scored."""
         head = self._head()
-        if not self._read or self._read[0] != head:
-            self._read = None
-            stated = StatedGrades(self._scored(), self._known())
-            if self._output and self._output.exists():
-                lines = files.read_signed(self._output)
-                self._take(stated, self._output, lines)
-                self._in_output = [signed for _, signed in lines]
-            self._read = head, stated
-        return self._read[1]
+        if self._read and self._read[0] == head:
+            if self._has_all or needs(self._scored) <= self._scored.wanted:
+                return self._read[1]
+            if self._scored.wanted:
+                # Else grades that go from run to run would each score one again.
+                needs = _every_run
+        self._read, scored = None, in_outline(self._book, self._scrutiny)
+        scored.require_intact()
+        wanted = needs(scored)
+        self._scored = PartlyScored(scored.lineage, wanted) if wanted else scored
+        self._has_all = wanted >= _every_run(scored)
+        stated = StatedGrades(self._scored, self._known())
+        if self._output and self._output.exists():
+            lines = files.read_signed(self._output)
+            self._take(stated, self._output, lines)
+            self._in_output = [signed for _, signed in lines]
+        self._read = head, stated
+        return stated
 
     @contextmanager
-    def _changing(self) -> Iterator[tuple[StatedGrades, list[SignedGrade]]]:
+    def _changing(self, needs: _Needs) -> Iterator[tuple[StatedGrades, list[SignedGrade]]]:
         """Write all that the block lists, or nothing."""
-        stated, new = self._state(), list[SignedGrade]()
+        stated, new = self._state(needs), list[SignedGrade]()
         taken = len(stated.entries)
         try:
             yield stated, new
@@ -107,7 +128,7 @@ class Grades:
 
     def review(self) -> GradeReport:
         """Every grade with its origin, the open questions, and agreement between graders."""
-        scored = self._scored()
+        scored = ScoredLedger(self._book, self._scrutiny, accept_grades=True)
         report = review(StatedGrades(scored, self._known())) if scored.sound else GradeReport()
         # The scores are not what was asked about.
         scored.report_into(report, lambda found: found.run is None and found.code != "no-scores")
@@ -132,7 +153,10 @@ class Grades:
         raw reply, and counts only if it states a value of the scale.
         """
         key = self._signing_key(grader)
-        with self._changing() as (stated, new):
+        with self._changing(partial(targets.runs_to_find, target=target, item=item)) as (
+            stated,
+            new,
+        ):
             seq = targets.find_target(stated.scored, target, item, repeat)
             quoted = stated.scored.records.quote([seq])[seq]
             chosen = self._scale(stated, scale, seq, quoted)
@@ -180,7 +204,7 @@ class Grades:
         """Keep words about a record as words, under the ledger's key. Returns the note's number."""
         if not text.strip():
             raise LedgerError("bad-option", "The note is empty.")
-        stated = self._state()
+        stated = self._state(partial(targets.runs_to_find, target=target, item=item))
         seq = targets.find_target(stated.scored, target, item, repeat)
         note = Note(without_credentials(text), by and storable(by))
         (number,) = self._book._append([(note, seq)])
@@ -193,7 +217,7 @@ class Grades:
         path = Path(file)
         if not (lines := files.read_signed(path)):
             raise LedgerError("unreadable-input", f"{path}: it holds no grade.")
-        with self._changing() as (stated, new):
+        with self._changing(_runs_of(signed.said.target for _, signed in lines)) as (stated, new):
             new += self._take(stated, path, lines)
             return [stated.by_digest[signed.digest] for signed in new]
 
@@ -225,7 +249,7 @@ class Grades:
         seed: int = 0,
     ) -> list[Ungraded]:
         """Responses, or a `sample` of them, that `grader` has not yet graded on the scale."""
-        stated = self._state()
+        stated = self._state(lambda scored: set(map(opening_of, select(scored.runs, runs))))
         chosen = read_scale(scale or "correctness", stated.scales)
         found = targets.responses(stated.scored, runs, texts_of(outcomes), sample, seed)
         done = {
@@ -251,7 +275,7 @@ class Grades:
         key, rows = self._signing_key(grader), sheet.read_sheet(Path(file), encoding)
         if not rows:
             raise LedgerError("unreadable-input", f"{file}: no row has a grade.")
-        with self._changing() as (stated, new):
+        with self._changing(_runs_of(row.target for row in rows)) as (stated, new):
             quoted = stated.scored.records.quote(row.target for row in rows)
             signer = GradeSigner(stated, new, key, model)
             scales: dict[str, Scale] = {}

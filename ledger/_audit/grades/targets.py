@@ -8,9 +8,25 @@ from ledger._analysis.runs import select
 from ledger._audit.grades.types import Ungraded
 from ledger._model.bodies import OUTCOMES
 from ledger._model.remarks import Prediction
+from ledger._reading.in_part import PartlyScored, opening_of
 from ledger._reading.scored_ledger import ScoredLedger
 from ledger._util.errors import LedgerError
 from ledger._util.words import excerpt
+
+
+def _is_number(name: str) -> bool:
+    return name.isascii() and name.isdigit() and len(name) <= 12
+
+
+def runs_to_find(scored: PartlyScored, target: str | int, item: str | None) -> set[int]:
+    """Those that `find_target` needs scored."""
+    name = str(target).strip()
+    if item is not None:
+        return {opening_of(one_named(scored.runs, name))}
+    if not _is_number(name) or str(int(name)) in scored.by_label:
+        return set()
+    known = scored.attempts.get(int(name))
+    return {opening_of(known[0])} if known else scored.lineage.runs_above([int(name)])
 
 
 def find_target(
@@ -20,11 +36,11 @@ def find_target(
     name = str(target).strip()
     if item is None and repeat is not None:
         raise LedgerError("bad-option", "--repeat goes with --item.")
-    if item is None and name.isascii() and name.isdigit() and len(name) <= 12:
+    if item is None and _is_number(name):
         return _numbered(scored, int(name))
     run = one_named(scored.runs, name)
     if item is None:
-        return int(run.summary.corrects or run.label)
+        return opening_of(run)
     found = [
         attempt.response
         for attempt in run.tally.attempts()

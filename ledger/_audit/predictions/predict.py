@@ -10,6 +10,7 @@ from ledger._model.examination import Examination
 from ledger._model.problems import Report
 from ledger._model.remarks import Prediction
 from ledger._model.storable import storable
+from ledger._reading.in_part import in_outline
 from ledger._reading.scored_ledger import ScoredLedger
 from ledger._recording.ledger import as_ledger
 from ledger._store.people import KnownKeys
@@ -46,7 +47,7 @@ def predict(
     members = {name: _models(name, models) for name, models in (groups or {}).items()}
     condition = None if when is None else conditions.parse(when)
     book = as_ledger(ledger)
-    before = ScoredLedger(book, Scrutiny(), accept_grades=True)
+    before = in_outline(book, Scrutiny())
     before.require_intact()
     if condition:
         _require_decidable(condition, members, before)
