@@ -4,7 +4,7 @@ import warnings
 from binascii import b2a_base64
 from bisect import bisect_right
 from collections import Counter, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from itertools import accumulate
@@ -32,6 +32,8 @@ from ledger._util.parallel import Workers
 _HEADER = b'{"seq":%d,"prev":"%s","time":"%s","signer":"%s","kind":"%s","of":%s,"digest":"%s"'
 _BATCH_RECORDS = 2000
 _BATCH_BYTES = 2**21
+# A smaller commit is signed sooner than the faster signer would load.
+_BULK_RECORDS = 10_000
 
 
 class _Batch(NamedTuple):
@@ -43,8 +45,13 @@ class _Batch(NamedTuple):
     parents: set[int | None]
 
 
-def _sign_all(key: SigningKey, ids: list[bytes]) -> list[bytes]:
-    return [b2a_base64(key.sign(SIGNATURE_DOMAIN + own_id), newline=False) for own_id in ids]
+def _sign_all(key: SigningKey, ids: list[bytes], in_bulk: bool) -> list[bytes]:
+    sign: Callable[[bytes], bytes] = key.sign
+    if in_bulk:
+        from ledger._store.bulk_signing import bulk_signer
+
+        sign = bulk_signer(key)
+    return [b2a_base64(sign(SIGNATURE_DOMAIN + own_id), newline=False) for own_id in ids]
 
 
 class Appender:
@@ -103,7 +110,9 @@ class Appender:
 
     def _flush(self, keep: int) -> None:
         if ids := self._batch.ids:
-            self._signing.append((self._batch, self._pool.submit(_sign_all, self._key, ids)))
+            in_bulk = self.size - self.sealed > _BULK_RECORDS
+            signatures = self._pool.submit(_sign_all, self._key, ids, in_bulk)
+            self._signing.append((self._batch, signatures))
             self._batch, self._batch_bytes = _Batch([], [], [], Counter(), set()), 0
         while len(self._signing) > keep:
             batch, signatures = self._signing.popleft()

@@ -8,7 +8,6 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecutor
 from contextlib import contextmanager
-from importlib.metadata import version
 
 from ledger._util.errors import LedgerError, explained, missing_extra
 from ledger._util.open_files import with_room_for
@@ -53,6 +52,8 @@ def _exit_with_parent() -> None:
 @contextmanager
 def cluster(scheduler: str) -> Iterator[Workers]:
     """Dask gives the work of a lost worker to another."""
+    from importlib.metadata import version
+
     try:
         from distributed import Client, KilledWorker
     except ImportError:

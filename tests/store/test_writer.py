@@ -1,4 +1,5 @@
 import errno
+import hashlib
 import itertools
 import os
 import shutil
@@ -24,7 +25,9 @@ from support import (
 )
 
 import ledger
-from ledger._store import positions, writer as _writer
+from ledger._store import bulk_signing, positions, writer as _writer
+from ledger._store.bulk_signing import bulk_signer
+from ledger._store.signing import SigningKey
 
 
 def crash_during(book, action):
@@ -227,3 +230,21 @@ def test_init_can_be_repeated_after_a_kill(book):
     (book.path / "checkpoint").unlink()
     shutil.rmtree(book.path / ".cache")
     assert ledger.verify(ledger.Ledger.init()).ok
+
+
+def test_the_bulk_signer_gives_the_signatures_of_libsodium():
+    for size in range(100):
+        key = SigningKey.from_seed("origin", hashlib.sha256(bytes(size)).digest())
+        assert bulk_signer(key)(b"m" * size) == key.sign(b"m" * size)
+
+
+def test_a_commit_that_changes_signer_on_its_way_verifies(book, monkeypatch):
+    signers = []
+    monkeypatch.setattr(_writer, "_BULK_RECORDS", 20)
+    monkeypatch.setattr(_writer, "_BATCH_RECORDS", 1)
+    monkeypatch.setattr(
+        bulk_signing, "bulk_signer", lambda key: signers.append(key) or bulk_signer(key)
+    )
+    ledger.import_logs(book, write_table([row("a", "a", id=n) for n in range(10)]))
+    report = ledger.verify(book)
+    assert signers and report.ok and report.signatures == "all"
