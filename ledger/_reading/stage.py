@@ -3,55 +3,36 @@
 Everything that can refuse a file happens here, before the ledger is touched.
 """
 
-import pickle
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
 from contextlib import closing
-from dataclasses import KW_ONLY, dataclass, field, replace as replace_fields
+from dataclasses import KW_ONLY, dataclass, replace as replace_fields
 from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 from msgspec.structs import replace
 
 from ledger._formats.detect import Inputs, may_be_no_log
 from ledger._formats.format import Format, Found
-from ledger._formats.log import (
-    SAMPLE_ERRORS,
-    Log,
-    Raw,
-    Sample,
-    Unattempted,
-    UnreadableError,
-    UnrecognisedError,
-)
+from ledger._formats.log import Log, Unattempted, UnreadableError, UnrecognisedError
 from ledger._formats.options import ImportOptions, with_fewer_names
 from ledger._formats.rulebook import harness_rules
 from ledger._formats.source import OpenFiles
 from ledger._model.bodies import MAX_REPEATS, Claim, Close, Notice, Run
 from ledger._model.plans import Planner
 from ledger._model.problems import Problem, Severity
-from ledger._scoring.attempts import Attempt, attempt_of
-from ledger._scoring.calls import Rules
+from ledger._reading.converting import RUN, Part, batches, convert_batch
+from ledger._scoring.attempts import Attempt
 from ledger._scoring.doubts.thinning import Thinner
 from ledger._scoring.marks import Marks
-from ledger._scoring.mismatches import fault_of
 from ledger._scoring.scored_run import ScoredRun
 from ledger._scoring.scorekeeper import Scorekeeper
-from ledger._scoring.to_record import bodies_of, closing_record
-from ledger._store.drafts import Draft, Drafter, draft
+from ledger._scoring.to_record import closing_record
+from ledger._store.drafts import Draft, draft
 from ledger._util.arguments import Progress
 from ledger._util.parallel import Workers
 from ledger._util.words import count, excerpt
-
-_BATCH_SAMPLES = 500
-_BATCH_BYTES = 2**21
-# Each run of a log has a scorekeeper to itself, so any number will do.
-_RUN = 0
-
-# The drafts of some calls, and how far before each is the one it derives from (0: the run).
-CallDrafts = tuple[list[Draft], list[int]]
 
 
 @dataclass
@@ -61,7 +42,7 @@ class StagedRun:
     plans: list[Draft]
     close: Close
     scored: ScoredRun
-    # Offset and length in the spool of each pickled CallDrafts.
+    # Offset and length in the spool of each CallDrafts, as MessagePack.
     spooled: list[tuple[int, int]]
     # That of its first sample to have one.
     refusal: UnreadableError | None
@@ -85,19 +66,6 @@ class StagedRun:
 
 
 _Outcome = tuple[list[StagedRun], list[Exception]]
-
-
-@dataclass
-class _Part:
-    """One model's share of a batch."""
-
-    attempts: list[tuple[Attempt, str, bool]] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-    notices: list[tuple[Notice, str]] = field(default_factory=list)
-    found: set[str] = field(default_factory=set)
-    drafts: bytes = b""
-    refusal: UnreadableError | None = None
-    has_accepted: bool = False
 
 
 @dataclass(frozen=True)
@@ -173,10 +141,10 @@ class Stager:
         runs = defaultdict[str, _Collector](
             partial(_Collector, log, accept_grades=self.accept_grades)
         )
-        convert = partial(_convert_batch, keep_drafts=self.spool is not None)
+        convert = partial(convert_batch, keep_drafts=self.spool is not None)
         if log.repeats or log.claims or log.unattempted:
             runs[log.run.model] = _Collector(log, accept_grades=self.accept_grades)
-        jobs = ((log.run, log.convert, batch) for batch in _batches(log.samples))
+        jobs = ((log.run, log.convert, batch) for batch in batches(log.samples))
         for parts in self.pool.map(convert, jobs):
             for model, part in parts.items():
                 runs[model].add(part, self.spool)
@@ -219,58 +187,6 @@ def _without_copies(staged: list[StagedRun], inputs: Inputs) -> list[StagedRun]:
     return kept
 
 
-def _batches(samples: Iterator[Raw]) -> Iterator[list[Raw]]:
-    batch: list[Raw] = []
-    size = 0
-    for raw in samples:
-        batch.append(raw)
-        size += raw.size
-        if len(batch) >= _BATCH_SAMPLES or size >= _BATCH_BYTES:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
-
-
-def _convert_batch(
-    run: Run, convert: Callable[[Raw], Sample], batch: list[Raw], *, keep_drafts: bool
-) -> dict[str, _Part]:
-    rules, drafter = Rules(run, harness_rules), Drafter()
-    parts: dict[str, _Part] = {}
-    seen: dict[Any, Any] = {}
-    drafted: dict[str, CallDrafts] = {}
-    for raw in batch:
-        try:
-            sample = convert(raw)
-            derived = rules.derive(sample.call)
-            if keep_drafts:
-                records, distances = drafted.setdefault(sample.model, ([], []))
-                bodies, own = bodies_of(sample.call, derived)
-                records += map(drafter, bodies)
-                distances += own
-        except SAMPLE_ERRORS as error:
-            raise raw.refusal(error) from None
-        if (part := parts.get(sample.model)) is None:
-            part = parts[sample.model] = _Part()
-        attempt = attempt_of(run, sample.call, derived, (_RUN, raw.line, 0, 0))
-        attempt.share_results(seen)
-        part.attempts.append((attempt, raw.name or "", sample.numeric_id))
-        part.found |= sample.found
-        part.has_accepted |= bool(sample.call.prompt.accepted)
-        if sample.refusal and not part.refusal:
-            part.refusal = UnreadableError(sample.refusal, raw.place)
-        for derivation in derived:
-            if derivation.fault:
-                part.problems.append(
-                    fault_of(sample.call.prompt, derivation, line=raw.line or None)
-                )
-        for notice in sample.notices:
-            part.notices.append((notice, raw.place))
-    for model, calls in drafted.items():
-        parts[model].drafts = pickle.dumps(calls)
-    return parts
-
-
 class _Collector:
     """The attempts of one model, refused if they could be read in two ways."""
 
@@ -294,7 +210,7 @@ class _Collector:
     def has_samples(self) -> bool:
         return bool(self._first)
 
-    def add(self, part: _Part, spool: IO[bytes] | None) -> None:
+    def add(self, part: Part, spool: IO[bytes] | None) -> None:
         for attempt, name, numeric_id in part.attempts:
             attempt.tags = self.tags.setdefault(tuple(attempt.tags.items()), attempt.tags)
             attempt.marks = attempt.marks.shared(self._marks)
@@ -354,10 +270,10 @@ class _Collector:
             absent.setdefault(unattempted[0], []).append(unattempted)
         for item in {**self._first, **absent} if log.items is None else dict.fromkeys(log.items):
             first, unmade = self._first.get(item), absent.get(item, ())
-            made = [*self._later.get(item, ()), first.repeat] if first else []
-            repeats = (
-                log.repeats or sorted({*made, *(unattempted[1] for unattempted in unmade)}) or [1]
-            )
+            numbers = {*self._later.get(item, ()), first.repeat} if first else set()
+            if unmade:
+                numbers.update(unattempted[1] for unattempted in unmade)
+            repeats = log.repeats or sorted(numbers) or [1]
             kind = (
                 (first.answerable, first.tags) if first else unmade[0][2:] if unmade else (None, {})
             )
@@ -379,16 +295,16 @@ class _Collector:
             )
         body = replace(self._log.run, model=model, planned=planner.attempts, notices=notices)
         attempts = self._take_attempts()
-        tally = self._keeper.open_run(_RUN, body, log=label)
+        tally = self._keeper.open_run(RUN, body, log=label)
         plans = []
         for plan in planner.records():
             plans.append(draft(plan))
-            self._keeper.add_plan(_RUN, plan)
+            self._keeper.add_plan(RUN, plan)
         del planner
         while attempts:
             self._keeper.add_attempt(attempts.pop())
         claims, seconds = list(self._log.claims), self._log.seconds
-        scored = self._keeper.end_run(_RUN, Close("finished", scores=claims, seconds=seconds))
+        scored = self._keeper.end_run(RUN, Close("finished", scores=claims, seconds=seconds))
         close = closing_record(tally, claims, seconds)
         return StagedRun(
             path,

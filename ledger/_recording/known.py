@@ -1,12 +1,12 @@
 """Tell whether a ledger holds a file's run already, as it is or as it was before an edit."""
 
 import hashlib
-import pickle
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import IO
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from ledger._formats.options import ImportOptions
@@ -14,7 +14,8 @@ from ledger._formats.suites.suite import load_suite
 from ledger._model.bodies import Close, Rule, Run, Scorer, ShapeRules
 from ledger._model.problems import Problem
 from ledger._model.values import encode
-from ledger._reading.stage import CallDrafts, StagedRun
+from ledger._reading.converting import CallDrafts
+from ledger._reading.stage import StagedRun
 from ledger._recording.content import Content, difference, is_table
 from ledger._store.catalog import Imported, Listed, bodies_of_run, imported_as, listing, source_key
 
@@ -252,8 +253,7 @@ class Known:
 def spooled_calls(run: StagedRun, spool: IO[bytes]) -> Iterator[CallDrafts]:
     for offset, length in run.spooled:
         spool.seek(offset)
-        # The spool is this process's own unnamed temporary file.
-        yield pickle.loads(spool.read(length))
+        yield msgpack.decode(spool.read(length), type=CallDrafts)
 
 
 def _staged_bodies(run: StagedRun, spool: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:

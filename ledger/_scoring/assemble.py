@@ -15,7 +15,7 @@ _PROMPT, _RESPONSE = msgspec.json.Decoder(Prompt).decode, msgspec.json.Decoder(R
 _PARSE, _VERDICT = msgspec.json.Decoder(Parse).decode, msgspec.json.Decoder(Verdict).decode
 
 
-class CallRecords(msgspec.Struct):
+class CallRecords(msgspec.Struct, gc=False):
     """The records of one call, as far as they have been seen."""
 
     run: int
@@ -29,6 +29,10 @@ class CallRecords(msgspec.Struct):
     verdicts: dict[str, tuple[int, Verdict]] = {}
     # Whether any of its bodies is. Blank ones then stand in for the prompt and the response.
     withheld: bool = False
+
+    @property
+    def place(self) -> tuple[int, int, int, int]:
+        return self.run, self.entries[0].seq, self.response_seq, self.entries[-1].seq
 
 
 def decode(entry: Entry) -> Any:

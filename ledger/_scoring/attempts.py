@@ -233,7 +233,10 @@ def _key_and_answer(
         (run.source and (prompt.extra or prompt.choices or not (parse and run.scorers[0].parser)))
         or (key and len(key) == 1 and key.isalpha())
         or not isinstance(sent, str)
-        or f"answer: {prompt.expected}".lower() in sent.lower().replace("answer is", "answer:")
+        or (
+            "answer" in (lowered := sent.lower())
+            and f"answer: {prompt.expected}".lower() in lowered.replace("answer is", "answer:")
+        )
         or sent.count((prompt.input if type(prompt.input) is str else sent)[-_LAST_WORDS:]) > 1
     ):
         found, context = _examine()(prompt, call.response, parse)

@@ -4,7 +4,7 @@ A stretch of records is done on its own, in any process. Whatever cannot be fini
 handed back, in order, to the one scorekeeper that sees the whole ledger.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from operator import itemgetter
 from typing import Any
@@ -27,25 +27,14 @@ def rederive_stretch(
     rulebook: Rulebook, runs: dict[int, Run], entries: list[Entry]
 ) -> list[Entry | Attempt | Problem]:
     """Finish the calls that lie wholly in `entries`; the rest come back as they were, in order."""
-    events: list[tuple[int, Entry | Attempt | Problem]] = []
-    seen: dict[Any, Any] = {}
-
-    def keep(event: CallRecords | Problem | Entry) -> None:
-        if isinstance(event, CallRecords):
-            for found in rederive(event):
-                if isinstance(found, Attempt):
-                    # What is shared is sent to the main process once.
-                    found.share_results(seen)
-                events.append((entry.seq, found))
-        else:
-            events.append((entry.seq, event))
-
-    assembler = Assembler({seq: Rules(run, rulebook) for seq, run in runs.items()}, keep)
+    events: list[tuple[int, CallRecords | Problem | Entry]] = []
+    rules = {seq: Rules(run, rulebook) for seq, run in runs.items()}
+    assembler = Assembler(rules, lambda event: events.append((entry.seq, event)))
     at = 0
     while at < len(entries):
         entry, four = entries[at], entries[at : at + 4]
         if entry.kind == b"prompt" and len(four) == 4 and (whole := assembler.whole(four)):
-            keep(whole)
+            events.append((entry.seq, whole))
             at += 4
             continue
         if entry.kind == b"run" and entry.of is None and isinstance(run := decode(entry), Run):
@@ -54,21 +43,44 @@ def rederive_stretch(
         at += 1
     events += [(left.seq, left) for call in assembler.pending.values() for left in call.entries]
     events.sort(key=itemgetter(0))
-    return [event for _, event in events]
+    rederived = rederive([event for _, event in events if isinstance(event, CallRecords)])
+    made: list[Entry | Attempt | Problem] = []
+    for _, event in events:
+        made += next(rederived) if isinstance(event, CallRecords) else [event]
+    return made
 
 
-def rederive(records: CallRecords) -> list[Attempt | Problem]:
-    """What is wrong with a call, and then its attempt. One without a response has neither."""
-    if records.response is None:
-        return []
-    place = (records.run, records.entries[0].seq, records.response_seq, records.entries[-1].seq)
-    if records.withheld:
-        from ledger._scoring.withheld import from_verdicts
+def rederive(recorded: list[CallRecords]) -> Iterator[Sequence[Attempt | Problem]]:
+    """For each call, what is wrong with it and then its attempt. Without a response, neither."""
+    # A step at a time is faster than a call at a time, since its code stays in the cache.
+    whole = [
+        (records, Call(records.prompt, records.response, records.evidence))
+        for records in recorded
+        if records.response is not None and not records.withheld
+    ]
+    derivations = [records.rules.derive(call) for records, call in whole]
+    pairs = list(zip(whole, derivations, strict=True))
+    problems = iter([_problems(records, derived) for (records, _), derived in pairs])
+    attempts = iter([attempt_of(one.rules.run, call, own, one.place) for (one, call), own in pairs])
+    seen: dict[Any, Any] = {}
+    for records in recorded:
+        if records.response is None:
+            yield ()
+        elif records.withheld:
+            from ledger._scoring.withheld import from_verdicts
 
-        return list(from_verdicts(records, place))
-    call = Call(records.prompt, records.response, records.evidence)
-    derivations = records.rules.derive(call)
-    found: list[Attempt | Problem] = []
+            yield list(from_verdicts(records, records.place))
+        else:
+            attempt = next(attempts)
+            # What is shared is sent to the main process once.
+            attempt.share_results(seen)
+            if records.prompt.salt:
+                attempt.usage = replace(attempt.usage, opens=_opened_by()(records))
+            yield (*next(problems), attempt)
+
+
+def _problems(records: CallRecords, derivations: list[Derivation]) -> list[Problem]:
+    found: list[Problem] = []
     for derived in derivations:
         if derived.not_recomputable or not _is_as_recorded(records, derived):
             from ledger._scoring.mismatches import compare
@@ -77,10 +89,8 @@ def rederive(records: CallRecords) -> list[Attempt | Problem]:
         if derived.fault:
             from ledger._scoring.mismatches import fault_of
 
-            found.append(fault_of(call.prompt, derived, record=place[2], run=str(records.run)))
-    found.append(attempt := attempt_of(records.rules.run, call, derivations, place))
-    if call.prompt.salt:
-        attempt.usage = replace(attempt.usage, opens=_opened_by()(records))
+            seq, run = records.response_seq, str(records.run)
+            found.append(fault_of(records.prompt, derived, record=seq, run=run))
     return found
 
 

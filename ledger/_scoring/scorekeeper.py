@@ -51,7 +51,7 @@ class Scorekeeper:
 
     def _route(self, event: CallRecords | Problem | Entry) -> None:
         if isinstance(event, CallRecords):
-            for found in rederive(event):
+            for found in next(rederive([event])):
                 self.feed(found)
         elif isinstance(event, Problem):
             self.findings.add(event)

@@ -11,6 +11,7 @@ _ENDS = re.compile(
 )
 _UNSEEN = re.compile(r"[\s\u00ad\u200b-\u200f\u2060\ufeff]+")
 _DIGITS = frozenset("0123456789")
+_LOWER_CASE = bytes(range(256)).lower()
 _EDGE = 24
 # Less is a name, such as "Question 3", of something that the records do not hold.
 _SHORTEST = 8
@@ -28,13 +29,15 @@ def stem_of(value: Any, digest: int = 0) -> int:
     if not (_DIGITS.isdisjoint(text[:12]) and _DIGITS.isdisjoint(text[-2:])):
         text = _without_counter(text)
     if not text.isascii():
-        text = _UNSEEN.sub("", text)
-    bare = text.casefold().encode("utf-8", "replace").translate(None, b" \t\r\n\v\f")
+        # Spaces go first, since the pattern pays for each match.
+        text = _UNSEEN.sub("", text.replace(" ", "")).casefold()
+    bare = text.encode("utf-8", "replace").translate(_LOWER_CASE, b" \t\r\n\v\f")
     return zlib.crc32(bare.rstrip(b".?!"), digest)
 
 
 def _without_counter(text: str) -> str:
     start = opens.end() if (opens := _OPENS.match(text)) else 0
-    ends = _ENDS.search(text, max(start, len(text) - _EDGE)) if text[-1] != "?" else None
+    may_end = not _DIGITS.isdisjoint(text[-2:])
+    ends = _ENDS.search(text, max(start, len(text) - _EDGE)) if may_end else None
     rest = text[start : ends.start() if ends else None]
     return rest if len(rest) >= _SHORTEST else text

@@ -102,7 +102,7 @@ def is_unstated(value: Any) -> bool:
 
 def label(value: Any, column: str) -> str:
     """An id, model or tag; empty if there is none."""
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         raise ValueError(f"{column} must be text or a number, not {excerpt(value)}")
     if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:
         value = int(value)

@@ -19,7 +19,7 @@ _PANDAS_DECIMALS = 10
 
 def change_of(expected: Any, response: Any) -> str | None:
     """Its likely cause. Only a reply that has the answer as it once was is evidence of one."""
-    if not (isinstance(response, str) and isinstance(expected, str | int | float)):
+    if not (isinstance(response, str) and isinstance(expected, (str, int, float))):
         return None
     if len(written := str(expected)) > 32:
         return None

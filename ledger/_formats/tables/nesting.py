@@ -48,7 +48,9 @@ def dig(value: Any, steps: tuple[str, ...]) -> Any:
 def messages_in(value: Any) -> list[dict[str, Any]]:
     """Empty unless it is a chat message, or a list of them."""
     if isinstance(value, str):
-        value = held(value) if _CHAT.match(value) else None
+        if not _CHAT.match(value):
+            return []
+        value = held(value)
     turns = value if isinstance(value, list) else [value]
     return turns if all(isinstance(turn, dict) and "role" in turn for turn in turns) else []
 

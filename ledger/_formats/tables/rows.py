@@ -262,6 +262,8 @@ class RowReader:
 
 
 def _may_be_a_batch(row: dict[str, Any]) -> bool:
+    if isinstance(row["expected"], str):
+        return False
     main = [row[name] for name in MAIN if name in row]
     if not all(isinstance(cell, list | dict) for cell in main):
         return False

@@ -46,7 +46,7 @@ def with_scales(
         for raw in rows:
             for name, value in confidences(raw).items():
                 columns[name].see(value)
-            if not held and not any(column.is_undecided for column in columns.values()):
+            if not (held or (columns and any(own.is_undecided for own in columns.values()))):
                 yield raw, frozenset()
             else:
                 with raw.blamed():
