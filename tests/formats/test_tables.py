@@ -227,3 +227,12 @@ def test_rules_that_cannot_be_used_are_refused(options):
     with pytest.raises(ledger.LedgerError) as refusal:
         ledger.check(write_table([row("a", "a")]), ledger.ImportOptions(**options))
     assert refusal.value.code == "bad-option"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_the_first_bad_row_is_named_whichever_step_refuses_it(book, monkeypatch, order):
+    monkeypatch.setattr("ledger._store.drafts.MAX_BODY_BYTES", 1000)
+    too_large, no_answer = row("a" * 1000, "a"), row("a", "")
+    table = write_table([row("a", "a"), *[too_large, no_answer][::order]], "t.jsonl")
+    with pytest.raises(ledger.LedgerError, match=f"line 2: it{'s response' * (order == 1)} "):
+        ledger.import_logs(book, table)
