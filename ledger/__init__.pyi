@@ -34,10 +34,11 @@ from ._reading.run_list import RunList as RunList
 from ._recording.batches import collect as collect, submit as submit
 from ._recording.endpoints.endpoint import Model as Model
 from ._recording.importing import ImportedRun as ImportedRun, import_logs as import_logs
+from ._recording.items import Item as Item
 from ._recording.job import RunOptions as RunOptions
 from ._recording.judging import Judge as Judge
 from ._recording.ledger import Ledger as Ledger
-from ._recording.run import Item as Item, Run as Run
+from ._recording.run import Run as Run
 from ._recording.run_suite import run_suite as run_suite
 from ._recording.status import RunReport as RunReport
 from ._recording.suite_check import SuiteReport as SuiteReport, check_suite as check_suite

@@ -168,3 +168,19 @@ def write_suite(size=3, toml="", name="suite.toml"):
 def start(*arguments):
     command = [sys.executable, "-m", "ledger", *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+
+
+def kill_after(book, action, every=1):
+    """Leave the ledger as if `action` had been killed after each of its records in turn."""
+    kept = [book.path / "checkpoint", *Path("home/seen").glob("*.checkpoint")]
+    before, start = {path: path.read_bytes() for path in kept}, len(read_lines(book))
+    action()
+    lines = read_lines(book)
+    for end in range(start + 1, len(lines) + 1, every):
+        for path, data in before.items():
+            path.write_bytes(data)
+        for fragment in book.path.glob("recovered/*"):
+            fragment.unlink()
+        # Every other time, in the middle of the next line.
+        write_lines(book, [*lines[:end], b"".join(lines[end : end + 1])[: 200 * (end % 2)]])
+        yield end

@@ -17,6 +17,7 @@ from ledger._scoring.v2.reasoning import is_broken_off
 from ledger._scoring.verdicts import ParsedAnswer, is_cut
 from ledger._util.arguments import texts_of
 from ledger._util.errors import LedgerError, explained
+from ledger._util.scalars import plain, scalar
 from ledger._util.settings_files import parse_toml
 from ledger._util.words import excerpt
 
@@ -112,7 +113,9 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
         `confidence` is the policy's signal; a stated one is also read from a JSON reply.
         """
-        for tag, value in (tags or {}).items():
+        confidence, reply = scalar(confidence), plain(reply)
+        tags = {tag: scalar(value) for tag, value in (tags or {}).items()}
+        for tag, value in tags.items():
             # As text, a list would match no rule, and its answer would go out.
             if not isinstance(value, str | int | float):
                 message = f"The tag {excerpt(tag)} must have one value, not {excerpt(value)}."
@@ -124,7 +127,7 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         )
         if confidence is None and self.signal == "stated":
             confidence = found.confidence
-        if reason := self._reason(status, confidence, tags or {}):
+        if reason := self._reason(status, confidence, tags):
             return self._hand_off(query, reply if status != "abstained" else None, context, reason)
         return Answer(found.raw, confidence)
 

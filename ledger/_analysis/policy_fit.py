@@ -22,6 +22,7 @@ from ledger._scoring.intervals import exact_upper_bound
 from ledger._scoring.scored_run import EachCall, ScoredRun
 from ledger._scoring.statistics import binomial_cdf
 from ledger._util.arguments import texts_of
+from ledger._util.scalars import scalar
 from ledger._util.words import count, excerpt
 
 CONFIDENCE, HOLD_OUT = 0.95, 0.3
@@ -41,6 +42,10 @@ class Costs(msgspec.Struct, frozen=True, kw_only=True):
     missed_escalation: float
     false_escalation: float
     wrong_answer: float
+
+    def __post_init__(self) -> None:
+        for name in self.__struct_fields__:
+            msgspec.structs.force_setattr(self, name, scalar(getattr(self, name)))
 
 
 class ErrorRates(msgspec.Struct, kw_only=True):

@@ -39,6 +39,17 @@ class ImportOptions:
     suite: str | os.PathLike[str] | None = None
     encoding: str = "utf-8"
 
+    def __post_init__(self) -> None:
+        if self.grades or self.reported or self.tolerance is not None or self.scored_pass:
+            from ledger._util.scalars import figure, scalar, whole
+
+            vars(self).update(
+                grades={scalar(grade): said for grade, said in (self.grades or {}).items()},
+                reported={name: figure(said) for name, said in (self.reported or {}).items()},
+                tolerance=figure(self.tolerance),
+                scored_pass=whole(self.scored_pass),
+            )
+
 
 def given_in(options: ImportOptions) -> dict[str, Any]:
     """Those that are neither empty nor the default."""

@@ -162,6 +162,8 @@ class Run(Body):
     row_ids: bool = False
     notices: list[Notice] = []
     redacted: list[str] = []
+    # The abandoned run whose plan and calls this one begins with.
+    continues: Count | None = None
 
 
 class Group(Body):

@@ -32,4 +32,8 @@ def storable(value: object, depth: int = 0) -> Any:
         )
     if isinstance(value, list | tuple):
         return [storable(item, depth + 1) for item in value]
+    from ledger._util.scalars import plain
+
+    if (own := plain(value)) is not value:
+        return storable(own, depth + 1)
     raise ValueError(f"a value of type {type(value).__name__} cannot be stored as JSON")

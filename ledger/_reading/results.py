@@ -37,6 +37,7 @@ from ledger._store.location import LedgerFolder, open_folder
 from ledger._store.verify import Scrutiny
 from ledger._util.arguments import KeySource, PathLike, Progress, no_progress, texts_of
 from ledger._util.errors import LedgerError, explained
+from ledger._util.scalars import plain, scalar
 from ledger._util.settings_files import read_toml
 from ledger._util.words import excerpt
 
@@ -53,7 +54,13 @@ def read_prices(prices: Prices | None) -> dict[str, Price]:
     if isinstance(prices, str | os.PathLike):
         return read_toml(Path(prices), dict[str, Price], _PRICE_EXAMPLE)
     with explained("bad-option", "The prices cannot be read", msgspec.ValidationError):
-        return msgspec.convert(prices or {}, dict[str, Price])
+        return msgspec.convert(_plain_prices(prices or {}), dict[str, Price])
+
+
+def _plain_prices(given: object) -> object:
+    if not isinstance(given, Mapping):
+        return scalar(given)
+    return {plain(name): _plain_prices(value) for name, value in given.items()}
 
 
 def about(runs: Sequence[ScoredRun]) -> Callable[[Problem], bool]:

@@ -11,6 +11,7 @@ from ledger._model.storable import storable
 from ledger._recording.endpoints.endpoint import Endpoint, Model
 from ledger._recording.endpoints.function import FunctionEndpoint
 from ledger._util.errors import LedgerError, explained
+from ledger._util.scalars import plain
 from ledger._util.words import excerpt
 
 PROVIDERS = ("openai", "anthropic", "python")
@@ -48,7 +49,7 @@ def _function_named(name: str) -> Callable[..., Any]:
 
 
 def chosen_settings(*layers: Mapping[str, Any]) -> dict[str, Any]:
-    merged = {name: value for layer in layers for name, value in layer.items()}
+    merged = {name: plain(value) for layer in layers for name, value in layer.items()}
     if reserved := merged.keys() & {*_RESERVED, CONSTRAINED, JUDGE}:
         raise LedgerError("bad-option", f"{excerpt(min(reserved))} cannot be given as a setting.")
     # 0 and 0.0 are one setting, and must not make two runs.

@@ -15,6 +15,7 @@ from ledger._scoring.stated_grades import grade_key
 from ledger._scoring.text import as_text
 from ledger._store.redact import Redactor
 from ledger._util.errors import LedgerError, explained
+from ledger._util.scalars import plain, scalar, text_or_none
 
 
 class Grading:
@@ -43,6 +44,8 @@ class Grading:
         self, prompt: Any, reply: str | None, finish_reason: str | None, grade: Any
     ) -> dict[str, Evidence]:
         """From the judge's call or the stated grade. Raises ValueError if the run cannot use it."""
+        prompt, grade = plain(prompt), scalar(grade)
+        reply, finish_reason = plain(reply), text_or_none(finish_reason)
         judged = any(part is not None for part in (prompt, reply, finish_reason))
         if judged and not self.judge:
             raise ValueError("the run has no judge. Open it with judge=NAME and grades=")

@@ -13,9 +13,10 @@ from ledger._model.bodies import Close
 from ledger._model.problems import Problem, exit_code
 from ledger._reading.stage import StagedRun, Stager
 from ledger._reading.strict import strict_failures
+from ledger._recording.cut_imports import finish_run
 from ledger._recording.known import Known, fingerprint_of, spooled_calls
 from ledger._recording.ledger import Ledger, as_ledger
-from ledger._store.catalog import list_runs, save_runs
+from ledger._store.catalog import Listed, list_runs, save_runs
 from ledger._store.drafts import Draft, draft
 from ledger._store.writer import Appender, transaction
 from ledger._util.arguments import PathLike, Paths, Progress, no_progress, or_default
@@ -23,6 +24,7 @@ from ledger._util.errors import LedgerError
 from ledger._util.parallel import workers
 
 _INTERRUPTED = Close("abandoned", "its import was interrupted, and the file was imported again")
+_OUTDATED = Close("abandoned", "its import was interrupted, and other content was imported since")
 
 
 class ImportedRun(msgspec.Struct, kw_only=True):
@@ -90,11 +92,13 @@ def import_logs(
                     message = f"Run {seq} was withdrawn, and no longer counts."
                     findings.append(Problem("withdrawn-run", "warning", message))
                 new = seq is None
+                cut = known.take_interrupted(run)
+                if seq is None and cut and (body := finish_run(appender, cut[-1], run, spool)):
+                    seq, run.body = cut.pop(), body
+                _abandon(appender, listed, cut, _INTERRUPTED)
                 if seq is None:
-                    for interrupted in known.take_interrupted(run):
-                        appender.append(draft(_INTERRUPTED), interrupted)
-                        listed[interrupted].state = "abandoned"
                     seq = append_run(appender, run, ends, spool, progress)
+                if new:
                     known.add(seq, run)
                 imported.append(
                     ImportedRun(
@@ -108,11 +112,26 @@ def import_logs(
                         changed=changed,
                     )
                 )
+            for run in staged:
+                _abandon(appender, listed, known.take_outdated(run), _OUTDATED)
+            imported[-1].findings += map(_still_open, known.still_interrupted())
             appender.commit()
             if any(imported_run.new for imported_run in imported):
                 save_runs(ledger.path, listed, appender.tip)
     imported[-1].findings += inputs.skipped
     return imported
+
+
+def _abandon(appender: Appender, listed: dict[int, Listed], runs: list[int], close: Close) -> None:
+    for seq in runs:
+        appender.append(draft(close), seq)
+        listed[seq].state = "abandoned"
+
+
+def _still_open(seq: int) -> Problem:
+    message = f"Run {seq} is still open, from an import of another file that was interrupted."
+    advice = f"Repeat that import, or close it with `ledger abandon {seq} --reason TEXT`."
+    return Problem("interrupted-import", "warning", message, advice=advice)
 
 
 def _require_undoubted(staged: list[StagedRun]) -> None:

@@ -35,6 +35,7 @@ from ledger._store.redact import Redactor, secrets_in_environment
 from ledger._store.writer import Appender, transaction
 from ledger._util.arguments import PathLike, or_default
 from ledger._util.errors import LedgerError
+from ledger._util.scalars import whole
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,6 +55,13 @@ class RunOptions:
     judge: Model | None = None
     # With each item that `limit` takes, take the rest of its group, as `ledger run` does.
     whole_groups: bool = False
+
+    def __post_init__(self) -> None:
+        for name in ("repeats", "limit"):
+            number = whole(getattr(self, name))
+            if number is not None and not isinstance(number, int):
+                raise LedgerError("bad-option", f"{name} must be a whole number.")
+            object.__setattr__(self, name, number)
 
 
 class Job:

@@ -11,13 +11,15 @@ from msgspec.structs import replace
 
 from ledger._formats.options import ImportOptions
 from ledger._formats.suites.suite import load_suite
-from ledger._model.bodies import Close, Rule, Run, Scorer, ShapeRules
+from ledger._model.bodies import Close, Run
 from ledger._model.problems import Problem
 from ledger._model.values import encode
 from ledger._reading.converting import CallDrafts
 from ledger._reading.stage import StagedRun
 from ledger._recording.content import Content, difference, is_table
+from ledger._recording.first_rules import of_version_1
 from ledger._store.catalog import Imported, Listed, bodies_of_run, imported_as, listing, source_key
+from ledger._store.drafts import body_of
 
 # A changed table is compared with only so many of the latest runs, so that the cost has a bound.
 _COMPARED = 3
@@ -36,26 +38,6 @@ def fingerprint_of(body: Run, close: Close, options: ImportOptions) -> str:
         sorted(options.reported.items()),
     )
     return hashlib.sha256(encode((content, body.model, reading, body.scorers, figures))).hexdigest()
-
-
-def _of_version_1(scorer: Scorer) -> Scorer:
-    """What the same choice of our own rules gave in the first release."""
-
-    def first(rule: Rule) -> Rule:
-        return replace(rule, version=1)
-
-    if scorer.parser is None:
-        return scorer
-    return replace(
-        scorer,
-        parser=first(scorer.parser),
-        matcher=first(scorer.matcher),
-        shapes={
-            shape: ShapeRules(first(own.parser), first(own.matcher))
-            for shape, own in scorer.shapes.items()
-        },
-        judge=scorer.judge and first(scorer.judge),
-    )
 
 
 class Known:
@@ -89,8 +71,11 @@ class Known:
                 self._note(seq, run)
                 if run.imported:
                     self._by_source[run.source] = seq, run.imported
-            elif run.state == "open":
+            elif run.state == "open" and run.fingerprint and run.imported:
+                # An import holds the lock to its end, so this one is dead. A live capture has
+                # no fingerprint.
                 self._interrupted.setdefault(run.fingerprint, []).append(seq)
+        self._begun = {*self._finished, *self._interrupted}
 
     def _note(self, seq: int, run: Listed) -> None:
         self._finished[run.fingerprint] = seq
@@ -107,7 +92,7 @@ class Known:
     def _as_released(self, run: StagedRun) -> Run:
         if run.as_released:
             return run.as_released[0]
-        released = replace(run.body, scorers=list(map(_of_version_1, run.body.scorers)))
+        released = replace(run.body, scorers=list(map(of_version_1, run.body.scorers)))
         if self._suite and released.suite:
             released.suite = replace(released.suite, sha256=self._suite.first_sha256)
             if (judge := released.scorers[0].judge) and (rubric := self._suite.rubric(1)):
@@ -167,6 +152,26 @@ class Known:
 
     def take_interrupted(self, run: StagedRun) -> list[int]:
         return [seq for own in self._fingerprints(run) for seq in self._interrupted.pop(own, [])]
+
+    def take_outdated(self, run: StagedRun) -> list[int]:
+        """Interrupted imports of what may be this run's file, before an edit or read otherwise.
+
+        Call it once every run of the command has taken its own.
+        """
+        assert run.body.source
+        own, source, found = imported_as(run.body), source_key(run.body.source), list[int]()
+        if not self._interrupted or not self._begun.isdisjoint(self._fingerprints(run)):
+            return []
+        for fingerprint, numbers in list(self._interrupted.items()):
+            cut = self._runs[numbers[0]]
+            assert cut.imported
+            is_akin = own.model == cut.imported.model or own.file == cut.imported.file
+            if is_akin or source == cut.source:
+                found += self._interrupted.pop(fingerprint)
+        return found
+
+    def still_interrupted(self) -> list[int]:
+        return sorted(seq for numbers in self._interrupted.values() for seq in numbers)
 
     def earlier_rules(self, seq: int, run: StagedRun) -> list[Problem]:
         held = self._runs[seq]
@@ -259,6 +264,6 @@ def spooled_calls(run: StagedRun, spool: IO[bytes]) -> Iterator[CallDrafts]:
 def _staged_bodies(run: StagedRun, spool: IO[bytes]) -> Iterator[tuple[bytes, bytes]]:
     yield b"run", encode(run.body)
     for drafts, _ in spooled_calls(run, spool):
-        for kind, _, rest in drafts:
-            yield kind, rest[rest.index(b'"body":') + 7 : -2]
+        for record in drafts:
+            yield record[0], body_of(record)
     yield b"close", encode(run.close)

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from ledger._core.manifest import open_manifest
 from ledger._recording.grading import Grading
-from ledger._recording.run import Item, Run, abandonment, require_open
+from ledger._recording.items import Item
+from ledger._recording.run import Run, abandonment, require_open
 from ledger._scoring.choosing import own_scorer
 from ledger._store import private_keys, segments
 from ledger._store.browse import Record, read_records
@@ -20,6 +21,7 @@ from ledger._store.redact import Redactor, secrets_in_environment
 from ledger._store.writer import transaction
 from ledger._util.arguments import PathLike
 from ledger._util.errors import LedgerError
+from ledger._util.scalars import figure, scalar
 
 
 class Ledger(Handle):
@@ -63,16 +65,22 @@ class Ledger(Handle):
         tolerance: str | float | None = None,
         judge: str | None = None,
         grades: Mapping[Any, str] | None = None,
+        resume: bool = False,
     ) -> Run:
         """Open a run: sign its model, settings, rules and plan before any attempt is made.
 
         `grades` maps each grade to correct, wrong or abstained. With `judge`, a model's name, they
         are read from that judge's replies; without, they are stated to `record`.
+
+        With `resume`, it goes on with the latest run of these very arguments, if there is one:
+        `Run.remaining` says what is left, which is nothing if that run has finished.
         """
-        scorer = own_scorer(parser, matcher, abstain, pattern=pattern, tolerance=tolerance)
+        scorer = own_scorer(parser, matcher, abstain, pattern=pattern, tolerance=figure(tolerance))
         grading = Grading(scorer, judge, grades)
-        key = self._signing_key()
-        return Run(self._folder, key, model, task, items, repeats, settings or {}, grading)
+        key, settings = self._signing_key(), {} if settings is None else settings
+        if type(resume := scalar(resume)) is not bool:
+            raise LedgerError("bad-option", "resume is True or False. The arguments find the run.")
+        return Run(self._folder, key, model, task, items, repeats, settings, grading, resume)
 
     def abandon(self, run: str | int, reason: str) -> str:
         """Close a run that a dead process left open, and return its number.

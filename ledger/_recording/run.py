@@ -1,49 +1,47 @@
 """Record the attempts of a researcher's own loop, each one durable before its call returns."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from types import TracebackType
 from typing import Any, Self
 
 import msgspec
 
-from ledger._formats.tables import accepted, cells
+from ledger._formats.tables import cells
 from ledger._model import bodies
 from ledger._model.bodies import MAX_REPEATS, Close, Outcome, Prompt, Response
 from ledger._model.plans import Planner
 from ledger._model.storable import storable
 from ledger._recording.grading import Grading, redact_judge
+from ledger._recording.items import Item, by_id, prompt_of
 from ledger._recording.open_run import OpenRun
+from ledger._recording.resuming import Wanted, claim, release, resumed, salts_of, stop_reason
 from ledger._recording.salts import Salts
 from ledger._scoring.calls import Call, name_attempt
 from ledger._scoring.text import is_answerable
 from ledger._scoring.to_record import closing_record
 from ledger._store.catalog import list_runs
 from ledger._store.drafts import draft
+from ledger._store.locks import log
 from ledger._store.redact import Redactor, secrets_in_environment
 from ledger._store.signing import SigningKey
 from ledger._store.writer import Appender, transaction
 from ledger._util.errors import LedgerError, explained
-from ledger._util.words import excerpt
+from ledger._util.scalars import is_nan, measure, scalar, text_or_none, whole
+from ledger._util.words import count, excerpt
 
-
-@dataclass(frozen=True)
-class Item:
-    """One question. `expected` is text, JSON data, or ESCALATE where no answer is right."""
-
-    id: str
-    prompt: Any
-    expected: Any
-    shape: str | None = field(default=None, kw_only=True)
-    tags: Mapping[str, str] = field(default_factory=dict, kw_only=True)
-    # Answers that are as right as `expected`.
-    accepted: Sequence[Any] = field(default=(), kw_only=True)
+_GO_ON = (
+    "All that it recorded is kept. To go on, open it with the same arguments and resume=True, "
+    "and loop: for item, repeat in run.remaining()"
+)
 
 
 class Run:
-    """An open run, from `Ledger.run`. As a context manager it closes, or on an error abandons."""
+    """An open run, from `Ledger.run`. As a context manager it closes, or on an error abandons.
+
+    One that was opened with `resume` instead stays open for as long as attempts remain.
+    """
 
     def __init__(
         self,
@@ -55,34 +53,44 @@ class Run:
         repeats: int,
         settings: Mapping[str, Any],
         grading: Grading,
+        resume: bool = False,
     ) -> None:
+        repeats = whole(repeats)
         if type(repeats) is not int or not 1 <= repeats <= MAX_REPEATS:
             raise LedgerError("bad-option", f"repeats must be between 1 and {MAX_REPEATS:,}.")
         if not all(isinstance(name, str) and name.strip() for name in (model, task)):
             raise LedgerError("bad-option", "A run needs the names of its model and its task.")
         self._repeats = range(1, repeats + 1)
-        self._items = _prompts_of(items)
+        self._items = by_id(items)
+        prompts = {name: prompt for name, (_, prompt) in self._items.items()}
         redactor = Redactor(secrets_in_environment())
         # Named as in a run of a suite, unless the settings already describe it.
         judged = {"judge": {"model": grading.judge}} if grading.judge else {}
         cleaned = redactor.settings(_storable(judged | dict(settings), "The settings"), "settings")
         model = Redactor().settings(_storable(model, "The model"), "model")
-        body = bodies.Run(model, task, [grading.scorer], 0, cleaned)
+        body = bodies.Run(model, storable(task), [grading.scorer], 0, cleaned)
         body.redacted = redactor.take_places()
         self._grading = grading
         # The signals that have come as a bare number out of 100.
         self._in_percent: set[str] = set()
         self._secrets = frozenset(redactor.secrets)
         body.planned = len(self._items) * repeats
-        self._closed = False
-        self._started = time.monotonic()
+        self._resumable, self._was_stopped = resume, False
         with transaction(folder, key) as appender:
-            self._salts, planner = Salts(key, appender.size), Planner()
-            for prompt in self._items.values():
-                commitment = self._salts.commitment(self._redacted(prompt))
-                answerable = is_answerable(prompt.expected)
-                planner.add(prompt.item, self._repeats, answerable, prompt.tags, commitment)
-            self._run = OpenRun.start(appender, key, body, planner.records())
+            found = resume and resumed(appender, key, Wanted(body, prompts, self._redacted))
+            # How long a resumed run took is not known.
+            self._started = None if found else time.monotonic()
+            if found:
+                self._run, self._salts = found, salts_of(found, key)
+            else:
+                self._salts, planner = Salts(key, appender.size), Planner()
+                for prompt in prompts.values():
+                    commitment = self._salts.commitment(self._redacted(prompt))
+                    answerable = is_answerable(prompt.expected)
+                    planner.add(prompt.item, self._repeats, answerable, prompt.tags, commitment)
+                self._run = OpenRun.start(appender, key, body, planner.records())
+            self._closed = self._run.scored is not None
+            self._claim = None if self._closed else claim(folder, self._run.seq)
 
     def _redacted(self, prompt: Prompt) -> Prompt:
         """By itself, so that what an error reveals cannot make it differ from the planned one."""
@@ -93,6 +101,21 @@ class Run:
     def id(self) -> str:
         """The run's name in reports: the number of the record that opened it."""
         return str(self._run.seq)
+
+    def remaining(self) -> list[tuple[Item, int]]:
+        """Each item and repeat that has no reply yet, those after an error included.
+
+        A finished run has none.
+        """
+        self._run.refresh()
+        if self._run.scored and self._run.scored.summary.state == "finished":
+            return []
+        return [
+            (item, repeat)
+            for repeat in self._repeats
+            for name, (item, _) in self._items.items()
+            if not self._run.tally.is_settled(name, repeat)
+        ]
 
     def record(
         self,
@@ -122,18 +145,29 @@ class Run:
         A confidence is from 0 to 1, or a percentage: "80%", or a number above 10.
         A run with a judge takes its prompt and raw reply; one with only grades takes a `grade`.
         """
-        item_id = item.id if isinstance(item, Item) else item
+        if self._was_stopped:
+            raise LedgerError("run-closed", f"Run {self.id} is already abandoned. {_GO_ON}")
+        item_id, repeat = whole(item.id if isinstance(item, Item) else item), whole(repeat)
+        item_id = str(item_id) if type(item_id) is int else item_id
         name = name_attempt(item_id, repeat)
-        if item_id not in self._items or type(repeat) is not int or repeat not in self._repeats:
+        is_named = isinstance(item_id, str) and type(repeat) is int
+        if not (is_named and item_id in self._items and repeat in self._repeats):
             raise LedgerError("unplanned-attempt", f"{name} is not in the run's plan.")
-        prompt = msgspec.structs.replace(self._items[item_id], repeat=repeat)
-        if isinstance(item, Item) and _prompt_of(item) != self._items[item_id]:
+        planned = self._items[item_id][1]
+        prompt = msgspec.structs.replace(planned, repeat=repeat)
+        if not self._salts:
+            prompt.accepted = []  # the first release began this run
+        if isinstance(item, Item) and prompt_of(item) != planned:
             raise LedgerError("plan-mismatch", f"{name} differs from the item that was planned.")
-        fields = {
-            "text": response,
-            "error": _describe(error) if isinstance(error, BaseException) else error or None,
-            "finish_reason": finish_reason,
-            "model": model,
+        error = _describe(error) if isinstance(error, BaseException) else text_or_none(error)
+        texts = {
+            # Without an error, NaN may be a reply such as "NA", as a data frame has read it.
+            "text": text_or_none(response) if error else response,
+            "error": error or None,
+            "finish_reason": text_or_none(finish_reason),
+            "model": text_or_none(model),
+        }
+        numbers = {
             "confidence": confidence,
             "token_confidence": token_confidence,
             "judge_confidence": judge_confidence,
@@ -143,8 +177,11 @@ class Run:
             "seconds": seconds,
         }
         with explained("bad-response", f"{name} cannot be recorded", msgspec.ValidationError):
-            plain = {
-                k: v if isinstance(v, float) and v != v else storable(v) for k, v in fields.items()
+            if is_nan(scalar(texts["text"])):
+                raise ValueError("its response is NaN. Give its text, or the call's error")
+            plain = storable(texts) | {
+                field: storable(measure(value, field, is_count=field.endswith("_tokens")))
+                for field, value in numbers.items()
             }
             percentages = {signal for signal in cells.CONFIDENCES if _is_percent(plain[signal])}
             plain |= {
@@ -154,7 +191,9 @@ class Run:
             call = Call(prompt, msgspec.convert(plain, Response), evidence)
             if evidence and call.response.error and not (call.response.text or "").strip():
                 raise ValueError("a call that failed without a reply has nothing to grade")
-        call.prompt = self._salts.salted(self._redacted(prompt))
+        call.prompt = self._redacted(prompt)
+        if self._salts:
+            call.prompt = self._salts.salted(call.prompt)
         Redactor(self._secrets).response(call.response)
         for given in evidence.values():
             redact_judge(given, Redactor(self._secrets))
@@ -184,17 +223,21 @@ class Run:
 
     def close(self) -> None:
         """Sign the run's counts and scores. Planned attempts that were not made are `missing`."""
-        seconds = round(time.monotonic() - self._started, 3)
+        seconds = self._started and round(time.monotonic() - self._started, 3)
         with self._run.appending() as appender:
             appender.append(draft(closing_record(self._run.tally, seconds=seconds)), self._run.seq)
-        self._closed = True
+        self._let_go(closed=True)
 
     def abandon(self, reason: str) -> None:
         """End the run without scores. The reason is shown wherever the run is."""
         close = abandonment(reason, Redactor(self._secrets))
         with self._run.appending() as appender:
             appender.append(draft(close), self._run.seq)
-        self._closed = True
+        self._let_go(closed=True)
+
+    def _let_go(self, *, closed: bool) -> None:
+        release(self._claim, closed=closed)
+        self._claim, self._closed = None, closed
 
     def __enter__(self) -> Self:
         return self
@@ -207,13 +250,37 @@ class Run:
     ) -> None:
         if self._closed:
             return
-        if error is None:
-            self.close()
-            return
         try:
-            self.abandon(f"stopped by {_describe(error)[:500]}")
-        except (LedgerError, OSError) as failure:
-            error.add_note(f"Run {self.id} was left open: {failure}")
+            if error is not None:
+                self._stop(error)
+            elif self._resumable and (left := len(self.remaining())):
+                log.warning(
+                    "Run %s stays open, with %s remaining. Repeat the loop to go on, or call "
+                    "run.close() to finish without them.",
+                    self.id,
+                    count(left, "attempt"),
+                )
+            else:
+                self.close()
+        finally:
+            self._let_go(closed=self._closed)
+
+    def _stop(self, error: BaseException) -> None:
+        if not self._resumable:
+            try:
+                self.abandon(stop_reason(_describe(error)))
+                self._was_stopped = True
+            except (LedgerError, OSError) as failure:
+                if isinstance(failure, LedgerError) and failure.code == "run-closed":
+                    return
+                error.add_note(f"Run {self.id} was left open: {failure}")
+        advice = (
+            f"Run {self.id} {'was abandoned' if self._was_stopped else 'is still open'}. {_GO_ON}"
+        )
+        if isinstance(error, SystemExit):
+            log.warning("%s", advice)  # it has no traceback to show a note
+        else:
+            error.add_note(advice)
 
 
 def require_open(appender: Appender, seq: int) -> None:
@@ -242,38 +309,3 @@ def _describe(error: BaseException) -> str:
 def _storable(value: Any, what: str) -> Any:
     with explained("bad-item", f"{what} cannot be stored"):
         return storable(value)
-
-
-def _prompt_of(item: Item) -> Prompt:
-    name = f"Item {excerpt(item.id)}"
-    tags = {**item.tags, **({} if item.shape is None else {"shape": item.shape})}
-    if not all(isinstance(text, str) and text for text in (item.id, *tags, *tags.values())):
-        raise LedgerError("bad-item", f"{name} needs non-empty text for its id, shape and tags.")
-    expected = item.expected
-    if (
-        expected is None
-        or expected != expected
-        or (isinstance(expected, str) and not expected.strip())
-    ):
-        message = f"{name} has no expected answer. Use ESCALATE if it cannot be answered."
-        raise LedgerError("bad-item", message)
-    tags = _storable(dict(sorted(tags.items())), name)
-    prompt = Prompt(
-        str(item.id), 1, _storable(item.prompt, name), _storable(expected, name), tags=tags
-    )
-    with explained("bad-item", f"{name} cannot be used"):
-        prompt.accepted = accepted.beside(prompt.expected, accepted.given(item.accepted))
-    return prompt
-
-
-def _prompts_of(items: Iterable[Item]) -> dict[str, Prompt]:
-    prompts: dict[str, Prompt] = {}
-    for item in items:
-        if not isinstance(item, Item):
-            raise LedgerError("bad-item", f"{excerpt(item)} is not a ledger.Item.")
-        prompt = _prompt_of(item)
-        if prompts.setdefault(prompt.item, prompt) is not prompt:
-            raise LedgerError("bad-item", f"Two items have the id {excerpt(item.id)}.")
-    if not prompts:
-        raise LedgerError("bad-item", "A run needs at least one item.")
-    return prompts

@@ -12,6 +12,10 @@ def report_incomplete(
     progress = f"{tally.recorded:,} of {count(expected, 'sample' if source else 'attempt')}"
     if close is None:
         advice = f"If it will never finish: `ledger abandon {tally.label} --reason ...`."
+        if source and tally.run.fingerprint:
+            advice = f"Repeat its import to finish it. {advice}"
+        elif not (source or tally.run.suite):
+            advice = f"Its loop can go on with resume=True. {advice}"
         message = f"The run was never closed; it has {progress}."
         tally.report("unfinished-run", "unchecked", message, advice=advice)
     elif close.status == "abandoned":

@@ -75,15 +75,27 @@ def imported_as(run: Run) -> Imported:
 
 def bodies_of_run(folder: Path, seq: int) -> Iterator[tuple[bytes, bytes]]:
     """The kind and body of a finished run's records, and of no others. They are not verified."""
-    segments, _ = list_segments(folder)
     own = {b"%d" % seq}
-    for _, line in lines_from(segments, _position_of(segments, seq)):
+    for line in lines_since(folder, seq):
         if (match := LINE.match(line)) and (match["of"] in own or match["seq"] in own):
             if match["kind"] in (b"prompt", b"response", b"judge-prompt"):
                 own.add(match["seq"])
             yield match["kind"], line[match.end() : -2]
             if match["kind"] == b"close":
                 return
+
+
+def opening_of(folder: Path, seq: int) -> Run:
+    try:
+        run: Run = decode_as(next(bodies_of_run(folder, seq))[1], Run)
+    except (ValueError, RecursionError, StopIteration):
+        raise cannot_write(folder, f"record {seq} is damaged") from None
+    return run
+
+
+def lines_since(folder: Path, seq: int) -> Iterator[bytes]:
+    segments, _ = list_segments(folder)
+    return (line for _, line in lines_from(segments, _position_of(segments, seq)))
 
 
 def _position_of(segments: list[Segment], seq: int) -> Position:

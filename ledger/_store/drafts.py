@@ -22,6 +22,10 @@ def draft(body: Body) -> Draft:
     return Drafter(1)(body)
 
 
+def body_of(record: Draft) -> bytes:
+    return record[2][record[2].index(b'"body":') + 7 : -2]
+
+
 def too_large(what: str, size: int) -> LedgerError:
     message = (
         f"its {what} would be {size / 2**20:.0f} MiB, and the limit is {MAX_LINE_BYTES >> 20} MiB"

@@ -211,5 +211,5 @@ def test_an_import_that_is_killed_halfway_counts_nothing_twice(book):
     assert set(codes(ledger.verify(book))) == {"unsealed-tail"}
     ledger.import_logs(book, table)
     report = ledger.recompute_scores(book)
-    assert [run.state for run in report.runs] == ["abandoned", "finished"]
+    assert [run.state for run in report.runs] == ["finished"]
     assert [one.n for one in report.scores if one.metric == "task_score"] == [10_000]

@@ -198,13 +198,13 @@ def test_whatever_was_acknowledged_survives_a_kill(book):
     assert ledger.verify(book).ok
 
 
-def test_an_interrupted_import_is_abandoned_and_counts_nothing_twice(book):
+def test_an_interrupted_import_is_finished_and_counts_nothing_twice(book):
     table = write_table([row(n, n) for n in range(1, 11)])
     crash_during(book, lambda: ledger.import_logs(book, table))
     write_lines(book, read_lines(book)[:21])
     assert ledger.import_logs(book, table)[0].new
     report = ledger.recompute_scores(book)
-    assert report.ok and [run.state for run in report.runs] == ["abandoned", "finished"]
+    assert report.ok and [run.state for run in report.runs] == ["finished"]
     assert [one.n for one in report.scores if one.metric == "task_score"] == [10]
 
 

@@ -28,6 +28,7 @@ from ledger._store.signing import SigningKey
 from ledger._store.verify import Scrutiny
 from ledger._util.arguments import KeySource, PathLike, Progress, no_progress, texts_of
 from ledger._util.errors import LedgerError, within
+from ledger._util.scalars import figure
 
 GRADES_NOT_CHECKED = "that a grader judged well, or is a person"
 # The runs that something needs scored, by the records that open them.
@@ -161,7 +162,7 @@ class Grades:
             quoted = stated.scored.records.quote([seq])[seq]
             chosen = self._scale(stated, scale, seq, quoted)
             signer = GradeSigner(stated, new, key, model, answers_notes=True)
-            return signer.state(seq, quoted, chosen, str(value), reason)
+            return signer.state(seq, quoted, chosen, str(figure(value)), reason)
 
     def _signing_key(self, grader: str) -> SigningKey:
         if grader not in self._keys:

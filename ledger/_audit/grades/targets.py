@@ -11,6 +11,7 @@ from ledger._model.remarks import Prediction
 from ledger._reading.in_part import PartlyScored, opening_of
 from ledger._reading.scored_ledger import ScoredLedger
 from ledger._util.errors import LedgerError
+from ledger._util.scalars import whole
 from ledger._util.words import excerpt
 
 
@@ -33,7 +34,7 @@ def find_target(
     scored: ScoredLedger, target: str | int, item: str | None, repeat: int | None
 ) -> int:
     """A response, by its or its prompt's number or by run and item; or a run or a prediction."""
-    name = str(target).strip()
+    name, item, repeat = str(whole(target)).strip(), whole(item), whole(repeat)
     if item is None and repeat is not None:
         raise LedgerError("bad-option", "--repeat goes with --item.")
     if item is None and _is_number(name):
@@ -44,7 +45,7 @@ def find_target(
     found = [
         attempt.response
         for attempt in run.tally.attempts()
-        if attempt.item == item and repeat in (None, attempt.repeat)
+        if attempt.item == str(item) and repeat in (None, attempt.repeat)
     ]
     if len(found) != 1:
         cause = "several responses; choose one with --repeat" if found else "no such response"

@@ -9,6 +9,7 @@ from typing import Any
 from ledger._formats.tables import cells
 from ledger._model.storable import storable
 from ledger._scoring.text import is_answerable, structure
+from ledger._util.scalars import exact
 from ledger._util.words import excerpt
 
 LIST_FORM = 'a list such as ["NYC", "New York"]'
@@ -110,7 +111,7 @@ def given(answers: Any) -> list[Any]:
     if isinstance(answers, set | frozenset):
         answers = sorted(answers, key=repr)
     # A cell of a data frame may be a NumPy array.
-    answers = answers.tolist() if hasattr(answers, "tolist") else answers
+    answers = exact(answers)
     if isinstance(answers, list | tuple):
         return _said(answers)
     storable(answers)

@@ -11,6 +11,7 @@ from typing import Any
 from ledger._model.storable import storable
 from ledger._recording.endpoints.endpoint import ChatRequest, Delivery, checked, failed
 from ledger._util.errors import explained
+from ledger._util.scalars import plain, scalar, whole
 
 
 @dataclass
@@ -48,7 +49,8 @@ class FunctionEndpoint:
                 re.search("Timeout|Connection", kind.__name__) for kind in type(error).__mro__
             )
             return Delivery(failed(f"{type(error).__name__}: {error}", unknown=unknown))
-        fields = result if isinstance(result, Mapping) else {"text": result}
+        given = result if isinstance(result, Mapping) else {"text": result}
+        fields = {name: _plain_member(name, value) for name, value in given.items()}
         if result is None or "text" not in fields or not isinstance(fields["text"], str | None):
             return Delivery(
                 failed(f"the function returned {type(result).__name__}, not text", unknown=True),
@@ -61,3 +63,11 @@ class FunctionEndpoint:
         if isinstance(reasoning := fields.get("reasoning_content") or fields.get("reasoning"), str):
             response.extra["reasoning"] = storable(reasoning)
         return Delivery(response)
+
+
+def _plain_member(name: object, value: Any) -> Any:
+    if isinstance(value, Enum):
+        return value
+    if str(name).endswith("_tokens"):
+        return whole(value)
+    return plain(value) if name in ("logprobs", "outputs") else scalar(value)
