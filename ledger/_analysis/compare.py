@@ -1,14 +1,16 @@
 """Compare runs item by item, and tell a changed answer from a reply that could not be read."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import combinations
+from math import comb
 from typing import Literal
 
 import msgspec
 
+from ledger._analysis.alike import alike_groups
 from ledger._analysis.differences import named
-from ledger._analysis.estimates import estimate, from_measured
+from ledger._analysis.estimates import estimate, from_measured, rate_in
 from ledger._analysis.likeness import Likeness, Papers, likeness
 from ledger._analysis.measures import is_pass_or_fail
 from ledger._analysis.pairing import (
@@ -33,6 +35,9 @@ from ledger._scoring.tally import PlannedItem
 from ledger._util.words import count, excerpt
 
 _NO_DIFFERENCE = 1e-12
+# In runs. The pairs of so many are few enough to read, and so are those of any small board.
+_EVERY_PAIR_UP_TO, _SMALL_BOARD = 50, 10
+_Sliced = dict[str | None, Profile]
 # Other items and keys are told with the pairs that they leave.
 _UNLIKE = {"rules": "rules-differ", "tags": "tags-differ", "task": "tasks-differ"}
 Cause = Literal["answer", "truncated", "unparsed", "error", "grading"]
@@ -107,13 +112,23 @@ class Agreement(msgspec.Struct, kw_only=True):
 class ComparisonReport(Report, kw_only=True):
     comparisons: list[Comparison] = []
     agreements: list[Agreement] = []
+    # Among many runs that were not named, the pairs that were not compared.
+    pairs_left_out: int = 0
 
 
 def compare(
-    boards: Sequence[Sequence[ScoredRun]], report: ComparisonReport, by: str | None = None
+    boards: Sequence[Sequence[ScoredRun]],
+    report: ComparisonReport,
+    by: str | None = None,
+    *,
+    every: bool = True,
 ) -> None:
-    """Compare every two runs of each board, and with the tag `by`, each of its slices too."""
-    papers = Papers()
+    """Compare every two runs of each board, and with the tag `by`, each of its slices too.
+
+    Without `every`, where that makes too many pairs, a large board's runs meet only their best.
+    """
+    papers, untested = Papers(), 0
+    every = every or sum(comb(len(board), 2) for board in boards) <= comb(_EVERY_PAIR_UP_TO, 2)
     for board in boards:
         keyed = {run.label: keyed_items(run) for run in board}
         sliced = {run.label: profiles(run.tally.items(), 0) for run in board}
@@ -121,7 +136,14 @@ def compare(
             if not is_pass_or_fail(run.scorers[0]):
                 message = "Its scorer does not pass or fail a reply, so its rates say nothing."
                 report.problems.append(Problem("not-measured", "warning", message, run=run.label))
-        for first, second in combinations(board, 2):
+        if every or len(board) <= _SMALL_BOARD:
+            chosen = list(combinations(board, 2))
+        else:
+            chosen = _against_the_best(board, alike_groups(board, papers, by, {}), sliced)
+            report.pairs_left_out += (left_out := comb(len(board), 2) - len(chosen))
+            # The best was picked by its result, so the correction allows for every pair.
+            untested += left_out * _tests_in_a_pair(sliced.values(), by)
+        for first, second in chosen:
             left, right = keyed[first.label], keyed[second.label]
             pairs = pairs_of(left, right)
             alike = likeness(papers.of(first), papers.of(second), by)
@@ -140,7 +162,7 @@ def compare(
         if difference.p is not None
     ]
     for (pair, part, difference), adjusted in zip(
-        tested, holm([difference.p or 0.0 for *_, difference in tested]), strict=True
+        tested, holm([difference.p or 0.0 for *_, difference in tested], untested), strict=True
     ):
         difference.p_adjusted = adjusted
         if adjusted < 0.05 and (conflict := _conflict(pair, part, difference)):
@@ -150,6 +172,39 @@ def compare(
     if not report.comparisons and not report.agreements:
         message = "There is nothing to compare: name two runs, or one that has repeats."
         report.problems.append(Problem("nothing-to-compare", "unchecked", message))
+
+
+def _against_the_best(
+    board: Sequence[ScoredRun], groups: list[list[ScoredRun]], sliced: Mapping[str, _Sliced]
+) -> list[tuple[ScoredRun, ScoredRun]]:
+    """Each run with the best of its group, and each group's best with that of the first."""
+
+    def merit(run: ScoredRun) -> tuple[bool, float, float]:
+        whole = sliced[run.label][None]
+        score, bluffs = (rate_in(whole, own) for own in ("task_score", "false_confidence_rate"))
+        return run.state == "finished", score.value or 0, -(bluffs.value or 0)
+
+    places = {run.label: place for place, run in enumerate(board)}
+    best = [places[max(group, key=merit).label] for group in groups]
+    pairs = [(best[0], other) for other in best]
+    pairs += [
+        (own, places[run.label]) for own, group in zip(best, groups, strict=True) for run in group
+    ]
+    return [(board[a], board[b]) for a, b in sorted(map(sorted, pairs)) if a != b]
+
+
+def _tests_in_a_pair(sliced: Iterable[_Sliced], by: str | None) -> int:
+    """At most: one for each rate that some run has, in the whole and in each slice."""
+    return len(
+        {
+            (part, metric)
+            for own in sliced
+            for part, profile in own.items()
+            if part is None or (by and part.startswith(f"{by}="))
+            for metric, rate in RATES.items()
+            if measure(rate, profile).n
+        }
+    )
 
 
 def _conflict(pair: Comparison, part: str | None, found: Difference) -> Problem | None:
@@ -197,7 +252,7 @@ def _comparison(
     first: ScoredRun,
     second: ScoredRun,
     pairs: list[Pair],
-    sliced: Sequence[dict[str | None, Profile]],
+    sliced: Sequence[_Sliced],
     by: str | None,
 ) -> Comparison:
     flips = [flip for pair in pairs if (flip := flip_of(*pair))]
@@ -253,9 +308,11 @@ def agreements(
     board: Sequence[ScoredRun], keyed: dict[str, dict[ItemKey, PlannedItem]]
 ) -> list[Agreement]:
     found = []
-    for model in dict.fromkeys(run.model for run in board):
+    by_model: dict[str, dict[object, ScoredRun]] = {}
+    for run in board:
         # The same replies, imported again with other options, are no repeat.
-        own = list({_replies_of(run): run for run in board if run.model == model}.values())
+        by_model.setdefault(run.model, {})[_replies_of(run)] = run
+    for own in (list(runs.values()) for runs in by_model.values()):
         if agreement := _agreement(own, [keyed[run.label] for run in own]):
             found.append(agreement)
     for first, other in combinations(found, 2):

@@ -7,6 +7,7 @@ from itertools import combinations
 
 import msgspec
 
+from ledger._analysis.alike import alike_groups
 from ledger._analysis.boards import boards
 from ledger._analysis.differences import lower_is_better
 from ledger._analysis.estimates import rate_in
@@ -109,21 +110,7 @@ def _alike(
 ) -> Iterator[tuple[list[ScoredRun], str | None]]:
     papers = Papers()
     for near in boards(runs):
-        groups: list[list[ScoredRun]] = []
-        # Likeness is not transitive, so a run is held against each sort of run in a group.
-        sorts: dict[object, list[tuple[list[ScoredRun], dict[object, ScoredRun]]]] = {}
-        for run in near:
-            paper = papers.of(run)
-            candidates = sorts.setdefault((kinds.get(run.label), len([*paper.items()])), [])
-            for group, samples in candidates:
-                if all(likeness(papers.of(other), paper, by) for other in samples.values()):
-                    group.append(run)
-                    break
-            else:
-                groups.append([run])
-                candidates.append((groups[-1], samples := {}))
-            samples.setdefault((paper.digest, paper.task), run)
-        groups.sort(key=len, reverse=True)
+        groups = alike_groups(near, papers, by, kinds)
         yield groups[0], None
         for group in groups[1:]:
             found = likeness(papers.of(groups[0][0]), papers.of(group[0]), by)

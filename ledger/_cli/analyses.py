@@ -40,7 +40,7 @@ def results_command(*, verbose: bool, **given: Any) -> None:
 def compare_command(*, verbose: bool, **given: Any) -> None:
     """Compare runs item by item, and give the agreement of each model's repeats.
 
-    With no RUN, all comparable runs are compared.
+    With no RUN, all comparable runs are compared; among over 50, each only with the best.
 
     \b
     Example: ledger compare small-model large-model

@@ -145,15 +145,19 @@ class Results:
     def compare(self, runs: RunNames = (), *, by: str | None = None) -> _compare.ComparisonReport:
         """Every two of the runs, paired by item, and the agreement of each model's repeats.
 
-        With the tag `by`, each of its slices is compared too.
+        With the tag `by`, each of its slices is compared too. Among over 50 runs, unless they are
+        named, each is compared only with the best that is like it; see `pairs_left_out`.
         """
         report = _compare.ComparisonReport()
 
         def analyse(chosen: list[ScoredRun], _: ScoredLedger) -> None:
             chosen = _tagged(chosen, by)
-            _compare.compare([chosen] if runs else boards(chosen), report, by)
+            _compare.compare([chosen] if runs else boards(chosen), report, by, every=bool(runs))
 
-        return self._answer(report, runs, analyse)
+        if left_out := self._answer(report, runs, analyse).pairs_left_out:
+            note = f"{left_out:,} other pairs (name the runs, or their task, to compare every two)"
+            report.not_checked.insert(0, note)
+        return report
 
     def failures(
         self, runs: RunNames = (), *, categories: Sequence[str] = (), item: str | None = None

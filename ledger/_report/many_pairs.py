@@ -18,6 +18,7 @@ _LEGEND = (
     "Second minus first, in points [95% interval]; * real, by McNemar's test with Holm's "
     "correction. For more, name two runs or add --verbose."
 )
+_WITH_THE_BEST = "Among so many, each run is compared only with the best run that is like it."
 _FEWEST_ROWS = 8
 _MOST_NAMED = 8
 _MOST_REPEATS = 3
@@ -27,6 +28,8 @@ _Row = tuple[Comparison, str | None, list[Difference]]
 def comparison_text(report: ComparisonReport, *, verbose: bool) -> list[str]:
     pairs, foot = report.comparisons, closing_lines(report, _SUCCESS, verbose=verbose)
     head = wrap(_answer(pairs)) if pairs else []
+    if report.pairs_left_out:
+        head += wrap(_WITH_THE_BEST, rest="")
     doubted = any(own.doubt and own.doubt.stands for own in report.problems)
     head += opening_lines(report, None) if report.exit_code or doubted else [""] * bool(head)
     room = SCREEN_LINES - len(head) - len(foot)

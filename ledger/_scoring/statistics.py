@@ -28,11 +28,12 @@ def mcnemar(up: int, down: int) -> float:
     return min(1.0, 2 * binomial_cdf(min(up, down), up + down, 0.5))
 
 
-def holm(p_values: Sequence[float]) -> list[float]:
+def holm(p_values: Sequence[float], untested: int = 0) -> list[float]:
+    """Tests that might have been made, and were not, count as having found nothing."""
     adjusted = [0.0] * len(p_values)
     running = 0.0
     for rank, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
-        running = max(running, min(1.0, (len(p_values) - rank) * p_values[index]))
+        running = max(running, min(1.0, (len(p_values) + untested - rank) * p_values[index]))
         adjusted[index] = running
     return adjusted
 
