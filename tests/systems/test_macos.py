@@ -65,16 +65,6 @@ def test_more_logs_runs_and_segments_than_files_can_be_open(book, monkeypatch):
 
 @pytest.mark.parametrize("may_raise", [True, False])
 def test_more_calls_at_once_than_files_can_be_open(book, monkeypatch, may_raise):
-    all_open = threading.Barrier(90, timeout=30)
-
-    def ask(prompt):
-        with Path(os.devnull).open():
-            if may_raise:
-                all_open.wait()
-            else:
-                threading.Event().wait(0.01)
-            return "4"
-
     def refuse(*_):
         raise ValueError("not allowed to raise maximum limit")
 
@@ -82,8 +72,12 @@ def test_more_calls_at_once_than_files_can_be_open(book, monkeypatch, may_raise)
     with room_for(70) as resource, monkeypatch.context() as patch:
         if not may_raise:
             patch.setattr(resource, "setrlimit", refuse)
-        ledger.run_suite(suite, ledger.Model("m", function=ask), concurrency=256)
+        ledger.run_suite(suite, ledger.Model("m", function=lambda _: "4"), concurrency=256)
     assert ledger.recompute_scores(book).runs[0].counts[0].outcomes["correct"] == 90
+    # A call's prompt is recorded as it is sent.
+    kinds = [record.kind for record in book.records()]
+    at_once = kinds[: kinds.index("response")].count("prompt")
+    assert at_once == 90 if may_raise else 1 < at_once < 70 / 2
 
 
 @pytest.mark.parametrize("fault", [None, errno.ENOTSUP, errno.EINVAL, errno.ENOTTY, errno.EIO])
