@@ -83,7 +83,12 @@ class ScoredLedger:
         return Scorekeeper(harness_rules, accept_grades=accept_grades)
 
     def _events(self) -> Iterator[list[Entry | Attempt | Problem]]:
-        return self.records.map(self._rederiver, self._scrutiny.jobs, self._scrutiny.progress)
+        jobs, progress = self._scrutiny.jobs, self._scrutiny.progress
+        if jobs == 1:
+            return self.records.map(lambda _: self._rederiver(), jobs, progress)
+        from ledger._reading.runs_ahead import RunsAhead
+
+        return self.records.map(RunsAhead(_RUNS_SENT_TO_WORKERS).rederiver, jobs, progress)
 
     def _rederiver(self) -> Callable[[list[Entry]], list[Entry | Attempt | Problem]]:
         latest = islice(reversed(self.keeper.open.items()), _RUNS_SENT_TO_WORKERS)

@@ -11,7 +11,14 @@ from ledger._scoring.verdicts import Derivation, DerivedVerdict
 from ledger._util.words import excerpt
 
 
-def compare(call: CallRecords, derived: Derivation) -> Iterator[Problem]:
+def problems_of(call: CallRecords, derivations: list[Derivation]) -> Iterator[Problem]:
+    for derived in derivations:
+        yield from _compare(call, derived)
+        if derived.fault:
+            yield fault_of(call.prompt, derived, record=call.response_seq, run=str(call.run))
+
+
+def _compare(call: CallRecords, derived: Derivation) -> Iterator[Problem]:
     """Where it cannot be derived here, `derived` takes the recorded verdict."""
     name = derived.parse.scorer
     parse_seq, parse = call.parses.get(name, (0, None))

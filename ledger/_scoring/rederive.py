@@ -79,21 +79,6 @@ def rederive(recorded: list[CallRecords]) -> Iterator[Sequence[Attempt | Problem
             yield (*next(problems), attempt)
 
 
-def _problems(records: CallRecords, derivations: list[Derivation]) -> list[Problem]:
-    found: list[Problem] = []
-    for derived in derivations:
-        if derived.not_recomputable or not _is_as_recorded(records, derived):
-            from ledger._scoring.mismatches import compare
-
-            found += compare(records, derived)
-        if derived.fault:
-            from ledger._scoring.mismatches import fault_of
-
-            seq, run = records.response_seq, str(records.run)
-            found.append(fault_of(records.prompt, derived, record=seq, run=run))
-    return found
-
-
 @cache
 def _opened_by() -> Callable[[CallRecords], str | None]:
     from ledger._scoring.openings import opened_by
@@ -101,12 +86,17 @@ def _opened_by() -> Callable[[CallRecords], str | None]:
     return opened_by
 
 
-def _is_as_recorded(call: CallRecords, derived: Derivation) -> bool:
-    parse = derived.parse
-    verdict = call.verdicts.get(parse.scorer, _ABSENT)[1]
-    response = call.response if verdict and verdict.confidences else None
-    return (
-        call.parses.get(parse.scorer, _ABSENT)[1] == parse
-        and verdict == verdict_of(call.prompt, derived, response)
-        and parse.status != "timed-out"
-    )
+def _problems(call: CallRecords, derivations: list[Derivation]) -> list[Problem]:
+    for derived in derivations:
+        parse = derived.parse
+        verdict = call.verdicts.get(parse.scorer, _ABSENT)[1]
+        response = call.response if verdict and verdict.confidences else None
+        if (
+            call.parses.get(parse.scorer, _ABSENT)[1] != parse
+            or verdict != verdict_of(call.prompt, derived, response)
+            or (parse.status == "timed-out" or derived.not_recomputable or derived.fault)
+        ):
+            from ledger._scoring.mismatches import problems_of
+
+            return list(problems_of(call, derivations))
+    return []

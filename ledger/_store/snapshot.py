@@ -68,8 +68,7 @@ class Snapshot:
         if not self.source.is_visible_to(pool):
             results = pool.map(function, ((segments.read_stretch(*place),) for place in places))
         else:
-            together = 4 if len(plan) > 16 * pool.window > 0 else 1
-            results = pool.map_in_groups(_read, ((function, *own) for own in places), together)
+            results = pool.map(_read, ((function, *own) for own in places), short=len(plan))
         done, total = 0, sum(end - start for _, start, end in plan)
         for (segment, start, end), result in zip(plan, results, strict=True):
             yield segment, result

@@ -84,7 +84,7 @@ class VerifiedLedger:
 
     def map(
         self,
-        functions: Callable[[], Callable[[list[Entry]], T]],
+        functions: Callable[[Extent], Callable[[list[Entry]], T]],
         jobs: int | str,
         progress: Progress,
     ) -> Iterator[T]:
@@ -95,8 +95,9 @@ class VerifiedLedger:
         done, total = 0, self.size_in_bytes
         with workers(jobs, total) as pool:
             sent = not self.source.is_visible_to(pool)
-            work = ((functions(), own, own.read() if sent else None) for own in self.extents)
-            for extent, result in zip(self.extents, pool.map(_apply, work), strict=True):
+            work = ((functions(own), own, own.read() if sent else None) for own in self.extents)
+            results = pool.map(_apply, work, short=0 if sent else len(self.extents))
+            for extent, result in zip(self.extents, results, strict=True):
                 yield result
                 progress("Reading", done := done + extent.length, total)
 

@@ -3,14 +3,13 @@
 import gc
 import os
 import sys
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future
+from concurrent.futures import Future
 from contextlib import AbstractContextManager, nullcontext
-from itertools import chain, islice
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+Jobs = Iterable[tuple[Any, ...]]
 
 _BYTES_WORTH_A_WORKER = 2_000_000
 
@@ -28,42 +27,21 @@ def tune_process() -> None:
 
 
 class Workers:
-    def __init__(
-        self, executor: Executor | None = None, size: int = 1, *, remote: bool = False
-    ) -> None:
-        # Whether they may be on other machines, which cannot see this one's temporary files.
-        self.remote = remote
-        self._executor = executor
-        self.window = 2 * size if executor else 0
+    """This process alone. `pools` has those in others."""
+
+    # Whether they may be on other machines, which cannot see this one's temporary files.
+    remote = False
+    # How many jobs are worth having in flight.
+    window = 0
 
     def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
-        if self._executor:
-            return self._executor.submit(function, *arguments)
         done: Future[T] = Future()
         done.set_result(function(*arguments))
         return done
 
-    def map(self, function: Callable[..., T], jobs: Iterable[tuple[Any, ...]]) -> Iterator[T]:
-        """Results in the order of `jobs`, which is read only a little ahead of them."""
-        pending: deque[Future[T]] = deque()
-        for arguments in jobs:
-            pending.append(self.submit(function, *arguments))
-            if len(pending) > self.window:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()
-
-    def map_in_groups(
-        self, function: Callable[..., T], jobs: Iterable[tuple[Any, ...]], size: int
-    ) -> Iterator[T]:
-        """As `map`, for jobs so short that handing each over would count."""
-        waiting = iter(jobs)
-        groups = iter(lambda: list(islice(waiting, size)), [])
-        return chain.from_iterable(self.map(_each, ((function, group) for group in groups)))
-
-
-def _each(function: Callable[..., T], jobs: list[tuple[Any, ...]]) -> list[T]:
-    return [function(*arguments) for arguments in jobs]
+    def map(self, function: Callable[..., T], jobs: Jobs, *, short: int = 0) -> Iterator[T]:
+        """Results in the order of `jobs`. If each takes only moments, `short` is their number."""
+        return (function(*arguments) for arguments in jobs)
 
 
 def workers(jobs: int | str, input_bytes: int) -> AbstractContextManager[Workers]:

@@ -5,15 +5,44 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, ProcessPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future, ProcessPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
+from typing import Any, TypeVar
 
 from ledger._util.errors import LedgerError, explained, missing_extra
 from ledger._util.open_files import with_room_for
-from ledger._util.parallel import Workers, tune_process
+from ledger._util.parallel import Jobs, Workers, tune_process
 
+T = TypeVar("T")
 _SECONDS = 30
+_GROUP = 4
+
+
+class _Pool(Workers):
+    def __init__(self, executor: Executor, size: int, *, remote: bool = False) -> None:
+        self._executor, self.window, self.remote = executor, 2 * size, remote
+
+    def submit(self, function: Callable[..., T], *arguments: Any) -> Future[T]:
+        return self._executor.submit(function, *arguments)
+
+    def map(self, function: Callable[..., T], jobs: Jobs, *, short: int = 0) -> Iterator[T]:
+        """`jobs` is read only a little ahead. Many short ones are handed over in groups."""
+        waiting, size = iter(jobs), _GROUP if short > 16 * self.window else 1
+        pending: deque[Future[list[T]]] = deque()
+        # As lists, since Dask may take a tuple that starts with a function for a task.
+        while group := list(map(list, islice(waiting, size))):
+            pending.append(self.submit(_each, function, group))
+            if len(pending) > self.window:
+                yield from pending.popleft().result()
+        while pending:
+            yield from pending.popleft().result()
+
+
+def _each(function: Callable[..., T], jobs: list[list[Any]]) -> list[T]:
+    return [function(*arguments) for arguments in jobs]
 
 
 @contextmanager
@@ -26,7 +55,7 @@ def processes(size: int) -> Iterator[Workers]:
     try:
         # Fork now, while this process is small and holds no lock.
         executor.submit(int).result()
-        yield Workers(executor, size)
+        yield _Pool(executor, size)
     except BrokenExecutor:
         cause = "lack of memory"
         if not can_fork:
@@ -68,7 +97,7 @@ def cluster(scheduler: str) -> Iterator[Workers]:
             raise LedgerError("bad-option", f"Every worker must have eval-ledger {own}.")
         try:
             threads = max(1, sum(client.nthreads().values()))
-            yield Workers(client.get_executor(pure=False), threads, remote=True)
+            yield _Pool(client.get_executor(pure=False), threads, remote=True)
         except (KilledWorker, CancelledError):
             raise LedgerError(
                 "worker-died", "The cluster lost part of the work for good."

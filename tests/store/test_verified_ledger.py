@@ -98,7 +98,7 @@ def test_each_way_of_reading_refuses_a_later_change(filled, change):
         lambda: list(records.lines()),
         lambda: records.quote([4]),
         lambda: Tree(records).path(4),
-        lambda: list(records.map(lambda: list, 1, lambda *_: None)),
+        lambda: list(records.map(lambda _: list, 1, lambda *_: None)),
     ):
         with pytest.raises(ledger.LedgerError, match="changed while it was read"):
             read()
