@@ -35,7 +35,7 @@ mutate: .venv/with-test
 	$(BIN)/python tools/mutate.py
 
 benchmark: .venv/with-test
-	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/run.py $(BENCHMARK_FLAGS)
 
 generated: .venv/plain
 	$(BIN)/python tools/generate.py

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable, Iterator
 from operator import call
 
-from msgspec.structs import replace
-
 from ledger._analysis.naming import named
 from ledger._analysis.runs import RunNames
 from ledger._formats.rulebook import harness_rules
@@ -43,11 +41,14 @@ class _Keeper(Scorekeeper):
             tally.findings = Findings()
         return tally
 
-    def end_run(self, seq: int, close: Close | None, close_seq: int | None = None) -> ScoredRun:
-        if seq in self._wanted:
-            return super().end_run(seq, close, close_seq)
-        run = super().end_run(seq, close and replace(close, scores=[]), close_seq)
-        run.scores = []
+    def _score(self, tally: Tally, close: Close | None, close_seq: int | None) -> ScoredRun:
+        if tally.seq in self._wanted:
+            return super()._score(tally, close, close_seq)
+        # An abandoned run is given a summary, and neither scores nor doubts.
+        run = super()._score(
+            tally, Close("abandoned", reason=close.reason if close else None), close_seq
+        )
+        run.summary.state = close.status if close else "unfinished"
         return run
 
 

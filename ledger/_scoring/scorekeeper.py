@@ -126,8 +126,11 @@ class Scorekeeper:
             if self._imports[origin] > 1:
                 message = "An earlier run holds the same responses, imported with other options."
                 tally.report("imported-twice", "warning", message)
-        self.ended[seq] = score_run(tally, close, close_seq, accept_grades=self._accept_grades)
+        self.ended[seq] = self._score(tally, close, close_seq)
         return self.ended[seq]
+
+    def _score(self, tally: Tally, close: Close | None, close_seq: int | None) -> ScoredRun:
+        return score_run(tally, close, close_seq, accept_grades=self._accept_grades)
 
     def finish(self) -> list[ScoredRun]:
         for seq in list(self.open):

@@ -69,6 +69,6 @@ class Handle:
             return [appender.append(*pair) for pair in drafts]
 
 
-def as_handle(given: PathLike | None) -> Handle:
+def as_handle(given: PathLike | None, passphrase: Passphrase = None) -> Handle:
     """A handle is itself a path, and may already hold its key."""
-    return given if isinstance(given, Handle) else Handle(given)
+    return given if isinstance(given, Handle) else Handle(given, passphrase=passphrase)

@@ -18,6 +18,7 @@ from support import (
 )
 
 import ledger
+from ledger._analysis import alike, compare
 
 
 def answers(model, replies, **columns):
@@ -268,3 +269,31 @@ def test_nor_does_a_lead_on_the_paired_items_that_the_rates_reverse(book):
     assert (found.first.value, found.second.value, found.value) == (0.6, 0.5, 0.5)
     assert not found.separated and "test-and-means-differ" in codes(report)
     assert found.second.left_out == 30 and "30 attempts left out" in fits_a_terminal("compare")
+
+
+def test_many_runs_meet_only_the_best_and_the_rest_are_counted(book, monkeypatch):
+    monkeypatch.setattr(compare, "_EVERY_PAIR_UP_TO", 4)
+    monkeypatch.setattr(compare, "_SMALL_BOARD", 3)
+    right = {"a": 2, "b": 5, "best": 20, "c": 9, "d": 18}
+    rows = [own for model, k in right.items() for own in answers(model, "1" * k + "2" * (20 - k))]
+    results = imported(book, rows + answers("easy", "111"), task="t")
+    thinned, every = results.compare(), results.compare("t")
+    assert [pair.models for pair in thinned.comparisons] == [
+        *[(model, "best") for model in "ab"],
+        *[("best", model) for model in ("c", "d", "easy")],
+    ]
+    assert (thinned.pairs_left_out, every.pairs_left_out, len(every.comparisons)) == (10, 0, 15)
+    assert thinned.not_checked[0].startswith("10 other pairs")
+    whole = {pair.runs: pair.differences[0] for pair in every.comparisons}
+    for pair in thinned.comparisons:
+        found, within_all = pair.differences[0], whole[pair.runs]
+        assert found.p == within_all.p and found.p_adjusted >= within_all.p_adjusted
+    assert thinned.comparisons[0].differences[0].separated
+
+
+def test_runs_on_other_items_are_not_held_against_each_other_to_be_grouped(book, monkeypatch):
+    held, likeness = [], alike.likeness
+    monkeypatch.setattr(alike, "likeness", lambda *own: held.append(own) or likeness(*own))
+    rows = [row("1", "1", id=1, model=n, prompt=f"Q{n % 5}?") for n in range(6)]
+    boards = imported(book, rows).leaderboard().boards
+    assert ([len(board.rows) for board in boards], len(held)) == ([2, 1, 1, 1, 1], 1)

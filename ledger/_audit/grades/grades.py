@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from ledger._analysis.runs import RunNames, select
-from ledger._audit.grades import files, sheet, targets
+from ledger._audit.grades import targets
 from ledger._audit.grades.review import review
 from ledger._audit.grades.scales import CORRECTNESS, HIT_MISS, read_scale
 from ledger._audit.grades.signing import GradeSigner
@@ -18,9 +18,9 @@ from ledger._model.remarks import Note, Prediction, Scale
 from ledger._model.storable import storable
 from ledger._reading.in_part import PartlyScored, in_outline, opening_of
 from ledger._reading.scored_ledger import ScoredLedger
-from ledger._recording.ledger import as_ledger
 from ledger._store import people, segments
 from ledger._store.durable import replace_file
+from ledger._store.handle import as_handle
 from ledger._store.private_keys import Passphrase
 from ledger._store.redact import without_credentials
 from ledger._store.sealed_lines import SealedLine
@@ -62,7 +62,7 @@ class Grades:
         jobs: int = 1,
         progress: Progress = no_progress,
     ) -> None:
-        self._book = as_ledger(ledger, passphrase)
+        self._book = as_handle(ledger, passphrase)
         self._scrutiny = Scrutiny(key, jobs=jobs, progress=progress)
         self._grader_key, self._passphrase = grader_key, passphrase
         self._output = None if output is None else Path(output)
@@ -94,6 +94,8 @@ class Grades:
         self._has_all = wanted >= _every_run(scored)
         stated = StatedGrades(self._scored, self._known())
         if self._output and self._output.exists():
+            from ledger._audit.grades import files
+
             lines = files.read_signed(self._output)
             self._take(stated, self._output, lines)
             self._in_output = [signed for _, signed in lines]
@@ -108,6 +110,8 @@ class Grades:
         try:
             yield stated, new
             if new and self._output:
+                from ledger._audit.grades import files
+
                 files.write_signed(self._output, [*self._in_output, *new])
                 self._in_output += new
             elif new:
@@ -215,6 +219,8 @@ class Grades:
 
     def add(self, file: PathLike) -> list[Grade]:
         """File a grader's signed grades, all or none. Returns those that were not there yet."""
+        from ledger._audit.grades import files
+
         path = Path(file)
         if not (lines := files.read_signed(path)):
             raise LedgerError("unreadable-input", f"{path}: it holds no grade.")
@@ -264,6 +270,8 @@ class Grades:
         self, file: PathLike, responses: Sequence[Ungraded], *, scale: str | None = None
     ) -> None:
         """A CSV file with an empty `grade` column. One that exists is never overwritten."""
+        from ledger._audit.grades import sheet
+
         if (path := Path(file)).exists():
             raise LedgerError("file-exists", f"{path} exists, and may hold someone's grades.")
         chosen = read_scale(scale or "correctness", self._state().scales)
@@ -273,6 +281,8 @@ class Grades:
         self, file: PathLike, *, grader: str, model: str | None = None, encoding: str = "utf-8"
     ) -> list[Grade]:
         """Sign the grades typed into a sheet, all or none. Returns those that are new."""
+        from ledger._audit.grades import sheet
+
         key, rows = self._signing_key(grader), sheet.read_sheet(Path(file), encoding)
         if not rows:
             raise LedgerError("unreadable-input", f"{file}: no row has a grade.")
