@@ -3,29 +3,15 @@
 import hashlib
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
 
 import msgspec
 
 from ledger._core.checkpoint import Checkpoint
 from ledger._core.keys import VerifierKey
+from ledger._store.identity import Anchor
 from ledger._store.segments import signed_checkpoint
 from ledger._util.errors import LedgerError
-
-
-@dataclass(frozen=True)
-class Anchor:
-    """A key that the verifier trusts, with the largest checkpoint it has seen under that key."""
-
-    key: VerifierKey
-    through: Literal["key", "pin", "own-pin"]
-    seen: Checkpoint | None = None
-
-    def is_behind(self, head: Checkpoint) -> bool:
-        """Only a pin remembers."""
-        return self.through != "key" and (not self.seen or self.seen.size < head.size)
 
 
 class Pin(msgspec.Struct):

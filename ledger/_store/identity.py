@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ledger._core.bodies import body_fault, read_as
 from ledger._core.checkpoint import Checkpoint
@@ -11,7 +11,18 @@ from ledger._core.keys import VerifierKey
 from ledger._core.lines import Terms, check_linked
 from ledger._core.record import LINE
 from ledger._core.refusal import Refusal
-from ledger._store.home import Anchor
+
+
+class Anchor(NamedTuple):
+    """A key that the verifier trusts, with the largest checkpoint it has seen under that key."""
+
+    key: VerifierKey
+    through: Literal["key", "pin", "own-pin"]
+    seen: Checkpoint | None = None
+
+    def is_behind(self, head: Checkpoint) -> bool:
+        """Only a pin remembers."""
+        return self.through != "key" and (not self.seen or self.seen.size < head.size)
 
 
 class Identity(NamedTuple):

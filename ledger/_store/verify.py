@@ -11,9 +11,8 @@ from ledger._core.lines import Linked
 from ledger._core.record import FORMAT_VERSION
 from ledger._core.refusal import Refusal
 from ledger._model.problems import Problem
-from ledger._store import home, segments, verification
-from ledger._store.home import Anchor
-from ledger._store.identity import choose_anchor, read_identity
+from ledger._store import segments, verification
+from ledger._store.identity import Anchor, choose_anchor, read_identity
 from ledger._store.location import LedgerFolder, open_folder
 from ledger._store.snapshot import Snapshot
 from ledger._store.verification import Verification, Witnesses, advised
@@ -155,6 +154,8 @@ def _anchors(source: LedgerFolder, key: KeySource | None) -> list[Anchor]:
         from ledger._store.given_keys import read_keys
 
         return [Anchor(given, "key") for given in read_keys(key)]
+    from ledger._store import home
+
     identity = read_identity(segments.first_line(source.segments()[0]))
     origins = [identity.key.origin] if identity else []
     origins.append(segments.named_origin(segments.read_note(source.folder / "checkpoint") or b""))

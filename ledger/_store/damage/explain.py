@@ -26,8 +26,7 @@ from ledger._model.problems import Problem
 from ledger._store import verification
 from ledger._store.damage.order import Ordering, put_in_order
 from ledger._store.damage.scan import Checks, Damage, Scan, Span, scan
-from ledger._store.home import Anchor
-from ledger._store.identity import choose_anchor
+from ledger._store.identity import Anchor, choose_anchor
 from ledger._store.segments import segment_name
 from ledger._store.snapshot import Snapshot
 from ledger._store.tail import empty_last_segment
