@@ -249,7 +249,8 @@ def bundle_plan(source: LedgerFolder) -> Plan:
     plan, folder = Plan(None, Spec(), source, {}, None), source.folder
     manifest = Manifest("", {})
     data = segments.read_start(folder / MANIFEST, MAX_SEGMENT_BYTES) or b""
-    plan.taken_from[MANIFEST] = hashlib.sha256(data).hexdigest()
+    if source.is_bundle:
+        plan.taken_from[MANIFEST] = hashlib.sha256(data).hexdigest()
     with suppress(ValueError):
         manifest = unverified(data)
     listed = [name for name in manifest.write_ups if name in manifest.files]
