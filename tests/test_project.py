@@ -91,4 +91,5 @@ def test_python_examples_run(book, page):
 
 def test_the_worked_audit_ran_the_shipped_suites():
     for record in ledger.Ledger(ROOT / "audits/escalation/evals.ledger").records(kind="run"):
-        assert record.body["suite"]["sha256"] == ledger.check_suite(record.body["task"]).sha256
+        suite = ledger.check_suite(f"{record.body['task']}@1")
+        assert record.body["suite"]["sha256"] == suite.sha256

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from blake3 import blake3
 
-from ledger._formats.suites.names import SHIPPED_SUITES, shipped_suites_of
+from ledger._formats.suites.names import shipped_suites_of, versions_stated
 from ledger._model.bodies import Prompt
 from ledger._model.entries import decode_as
 from ledger._model.values import encode_sorted
@@ -36,8 +36,8 @@ def are_as_shipped(records: VerifiedLedger, runs: Sequence[ScoredRun]) -> bool:
                 return False
     for run, names in first:
         own = asked[run.tally.seq]
-        due = {SHIPPED_SUITES[name].items for name in names}
-        if due != {items_digest(own)} or len(own) != sum(1 for _ in run.tally.items()):
+        due = [[one.items for one in versions_stated(run.tally.run, name)] for name in names]
+        if due != [[items_digest(own)]] or len(own) != sum(1 for _ in run.tally.items()):
             return False
     for run, names in first:
         run.summary.suites = names

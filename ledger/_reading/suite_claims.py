@@ -4,7 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 
-from ledger._formats.suites.names import has_digest, has_name, shipped_suites_of
+from ledger._formats.suites.names import has_name, shipped_suites_of
 from ledger._model.bodies import Prompt
 from ledger._model.entries import decode_as
 from ledger._model.problems import Problem
@@ -23,7 +23,7 @@ from ledger._util.words import count, excerpt
 # The findings that are not doubts, which an audit counts under a check of their own.
 CODES_OF_SUITES = ("not-the-suite", "part-of-suite", "suite-not-compared")
 _EXAMPLES = 3
-_Pair = tuple[ScoredRun, ItemComparison]
+_Pair = tuple[ScoredRun, Reference]
 
 
 def given_suites(sources: Paths) -> list[Reference]:
@@ -46,17 +46,20 @@ def check_suites(
 ) -> None:
     """A correction has its run's prompts, and so its doubts: it cannot supersede them."""
     recorded = [run for run in runs if run.scores and not run.summary.corrects]
-    pairs = _pairs(recorded, given, findings)
+    pairs = [(run, _comparisons(run, own)) for run, own in _pairs(recorded, given, findings)]
     by_run: dict[int | None, list[ItemComparison]] = {}
-    for run, comparison in pairs:
-        by_run.setdefault(run.tally.seq, []).append(comparison)
+    for run, comparisons in pairs:
+        by_run.setdefault(run.tally.seq, []).extend(comparisons)
     for line in records.lines_of(b"prompt", min(filter(None, by_run))) if by_run else ():
         for comparison in by_run.get(line.of, ()):
             comparison.withheld_prompts += not line.body
             if prompt := _prompt_in(line.body):
                 comparison.add(prompt)
-    for run, comparison in pairs:
-        comparison.finish()
+    for run, comparisons in pairs:
+        for comparison in comparisons:
+            comparison.finish()
+        comparison = min(comparisons, key=lambda own: len(own.differences))
+        comparison.reference.used = True
         _report_withheld(comparison)
         for own in (run, *(other for other in runs if other.summary.corrects == run.label)):
             own.summary.suites = [*own.summary.suites, comparison.reference.suite.name]
@@ -66,6 +69,13 @@ def check_suites(
                 _report_dropped(own, comparison)
             if own is not run:
                 _report_amended(run, own, comparison)
+
+
+def _comparisons(run: ScoredRun, reference: Reference) -> list[ItemComparison]:
+    """With the version whose digest it has. With none, it may be of any."""
+    stated = reference.stated_by(run.tally.run)
+    versions = [stated] if stated else [reference, *reference.earlier]
+    return [ItemComparison(run.tally, own) for own in versions]
 
 
 def _prompt_in(body: bytes) -> Prompt | None:
@@ -82,26 +92,24 @@ def _pairs(runs: list[ScoredRun], given: Sequence[Reference], findings: Findings
         claiming = [
             run
             for run in runs
-            if has_name(run.tally.run, reference.suite.name)
-            or has_digest(run.tally.run, *reference.digests)
+            if has_name(run.tally.run, reference.suite.name) or reference.stated_by(run.tally.run)
         ] or [run for run in runs if _shares_its_ids(run.tally, reference)]
-        pairs += [(run, ItemComparison(run.tally, reference)) for run in claiming]
+        pairs += [(run, reference) for run in claiming]
         if not claiming:
             message = f"No run has the name, the digest or the item ids of {reference.label}."
             findings.add(Problem("suite-not-compared", "unchecked", message))
     shipped: dict[str, Reference] = {}
     for run in runs:
-        own = [comparison.reference for paired, comparison in pairs if paired is run]
+        own = [reference for paired, reference in pairs if paired is run]
         for name in shipped_suites_of(run.tally.run):
             if name not in shipped:
                 shipped[name] = Reference.load(name, given=False)
-            digests = shipped[name].digests
             # The auditor's suite takes the place of ours, but cannot vouch for our digest.
             if not own or (
-                has_digest(run.tally.run, *digests)
-                and not any(other.digests == digests for other in own)
+                shipped[name].stated_by(run.tally.run)
+                and not any(other.stated_by(run.tally.run) for other in own)
             ):
-                pairs.append((run, ItemComparison(run.tally, shipped[name])))
+                pairs.append((run, shipped[name]))
     return pairs
 
 

@@ -1,14 +1,14 @@
 """How the items of one run differ from those of a suite."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from ledger._formats.suites.file import SuiteItem
 from ledger._formats.suites.names import has_digest
-from ledger._formats.suites.suite import Suite, load_suite, shipped_names
-from ledger._model.bodies import Prompt
+from ledger._formats.suites.suite import Suite, earlier_versions, load_suite, shipped_file
+from ledger._model.bodies import Prompt, Run
 from ledger._model.values import encode_sorted
 from ledger._scoring.tally import Tally
 from ledger._scoring.text import is_answerable, structure
@@ -28,12 +28,18 @@ class Reference:
     given: bool
     # A file of items alone does not say what was sent with them.
     has_templates: bool
+    # What else a shipped suite's bare name stands for.
+    earlier: "list[Reference]" = field(default_factory=list)
+    # Whether a run was held to it.
+    used: bool = False
 
     @classmethod
     def load(cls, source: PathLike, *, given: bool) -> "Reference":
         suite, path = load_suite(source), Path(source)
-        if source in shipped_names():
-            return cls(suite, f"the shipped suite {suite.name}", given, has_templates=True)
+        if shipped_file(source):
+            earlier = [cls.load(name, given=given) for name in earlier_versions(source)]
+            label = f"the shipped suite {source}"
+            return cls(suite, label, given, has_templates=True, earlier=earlier)
         has_templates = path.is_dir() or path.suffix.lower() == ".toml"
         return cls(suite, f"your suite {excerpt(suite.name, 40)}", given, has_templates)
 
@@ -48,6 +54,17 @@ class Reference:
     @cached_property
     def digests(self) -> tuple[str, str]:
         return self.suite.sha256, self.suite.first_sha256
+
+    def stated_by(self, run: Run) -> "Reference | None":
+        """The version whose digest the run has."""
+        return next((own for own in (self, *self.earlier) if has_digest(run, *own.digests)), None)
+
+    def digests_used(self) -> dict[str, str]:
+        """By the suite's name, with the version's number too for all but the latest of several."""
+        numbered = list(enumerate([*reversed(self.earlier), self], 1))
+        *others, (_, latest) = [one for one in numbered if one[1].used] or numbered[-1:]
+        named = {f"{own.suite.name}@{number}": own.suite.sha256 for number, own in others}
+        return named | {latest.suite.name: latest.suite.sha256}
 
 
 class ItemComparison:

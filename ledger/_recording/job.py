@@ -2,16 +2,17 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import msgspec
 from filelock import FileLock, Timeout
 
-from ledger._formats.suites.suite import load_suite
+from ledger._formats.suites.suite import earlier_versions, load_suite
 from ledger._model.bodies import MAX_REPEATS, Close, EndpointRef, Prompt, Run, SuiteRef
 from ledger._model.plans import Planner
+from ledger._model.problems import Problem
 from ledger._model.values import encode, encode_sorted
 from ledger._recording.connecting import CONSTRAINED, JUDGE, chosen_settings, connect
 from ledger._recording.endpoints.endpoint import (
@@ -112,10 +113,16 @@ class Job:
         self._salts: Salts | None = None
         self._first_items = self.suite.first(options.limit, whole_groups=False)
         self.body, self.secrets = self._describe(model, recorded, keys)
-        self._first_fingerprint = self._fingerprint(self.suite.first_sha256, len(self._first_items))
         rubric = self.suite.rubric()
         rules = (msgspec.to_builtins(self.body.scorers), rubric and rubric.template)
         self.body.fingerprint = self._fingerprint(self.suite.sha256, list(self.items), rules)
+        # By each fingerprint that the same request ever had, latest first: the version of the
+        # rules, and the suite's name if it was another version.
+        self._forms: dict[str, tuple[int, str | None]] = {}
+        earlier = [(name, own, own) for name, own in earlier_versions(suite).items()]
+        for name, digest, first in [(None, self.suite.sha256, self.suite.first_sha256), *earlier]:
+            self._forms[self._fingerprint(digest, list(self.items), rules)] = 2, name
+            self._forms[self._fingerprint(first, len(self._first_items))] = 1, name
 
     def _judge_model(self, model: Model) -> Model | None:
         if not self.suite.judge:
@@ -202,20 +209,30 @@ class Job:
 
     @contextmanager
     def alone(self, book: Ledger) -> Iterator[None]:
-        """Keeps other processes off the run, under either fingerprint that it may have."""
-        with sole_worker(book, self.body.fingerprint), sole_worker(book, self._first_fingerprint):
+        """Keeps other processes off the run, under any fingerprint that it may have."""
+        with ExitStack() as locks:
+            for fingerprint in self._forms:
+                locks.enter_context(sole_worker(book, fingerprint))
             yield
 
     def find(self, book: Ledger, appender: Appender) -> OpenRun | None:
-        """Where it finds a run of the first release, this job goes on as that one began."""
+        """Where it finds a run of an earlier release, this job goes on as that one began."""
         runs = list_runs(book.path, appender.tip).items()
         latest = {run.fingerprint: seq for seq, run in runs if run.state != "abandoned"}
-        seq = latest.get(self.body.fingerprint) or latest.get(self._first_fingerprint)
-        if seq is None:
+        found = next((fingerprint for fingerprint in self._forms if fingerprint in latest), None)
+        if found is None:
             return None
+        seq, (version, earlier) = latest[found], self._forms[found]
         run = OpenRun.resume(appender, book._signing_key(), seq)
-        if self.body.fingerprint not in latest and run.tally.planned == run.body.planned:
+        if version == 1 and run.tally.planned == run.body.planned:
             self.version, self.items = 1, {item.id: item for item in self._first_items}
+        if earlier and run.tally.planned == run.body.planned:
+            self.suite = load_suite(earlier)
+            message = (
+                f"Run {seq} was begun on {earlier}, and keeps its prompts. For a run with the "
+                "latest ones, give a new --label."
+            )
+            self.warnings.append(Problem("earlier-suite", "warning", message, run=str(seq)))
         self._salts = Salts(book._signing_key(), seq) if run.tally.commitments else None
         return run
 

@@ -93,7 +93,7 @@ class Known:
         if run.as_released:
             return run.as_released[0]
         released = replace(run.body, scorers=list(map(of_version_1, run.body.scorers)))
-        if self._suite and released.suite:
+        if self._suite and released.suite and released.suite.sha256 == self._suite.sha256:
             released.suite = replace(released.suite, sha256=self._suite.first_sha256)
             if (judge := released.scorers[0].judge) and (rubric := self._suite.rubric(1)):
                 judge.args = judge.args | {"grades": rubric.grades}

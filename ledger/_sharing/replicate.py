@@ -84,7 +84,8 @@ def replicate(
     report = ReplicationReport(
         **msgspec.structs.asdict(found), answers=_answers(found, accept_grades, strict=strict)
     )
-    report.answers.suites = {own.suite.name: own.suite.sha256 for own in options.suites}
+    for reference in options.suites:
+        report.answers.suites |= reference.digests_used()
     if signer and output and key:
         _sign(report, audit, published, read_keys(key), signer, Path(output))
     return report

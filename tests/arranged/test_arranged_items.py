@@ -213,11 +213,13 @@ def test_a_confidence_that_is_lowered_or_left_out_of_a_verdict(confident):
 
 
 def test_the_digests_of_shipped_suites_are_those_of_their_files():
-    assert list(SHIPPED_SUITES) == shipped_names()
-    for name, digests in SHIPPED_SUITES.items():
-        suite = load_suite(name)
-        items = items_digest(item_digest(suite.prompt(item, 1)) for item in suite.items)
-        assert digests == (suite.sha256, items)
+    assert sorted(path.name for path in SHIPPED.iterdir()) == shipped_names()
+    for name, versions in SHIPPED_SUITES.items():
+        for number, digests in enumerate(versions, 1):
+            suite = load_suite(f"{name}@{number}")
+            items = items_digest(item_digest(suite.prompt(item, 1)) for item in suite.items)
+            assert digests == (suite.sha256, items) == (suite.first_sha256, items)
+            assert suite.items == load_suite(name).items
 
 
 def run_copy(book, change, *, digest=True, prompt=""):
@@ -230,7 +232,7 @@ def run_copy(book, change, *, digest=True, prompt=""):
     ledger.run_suite(folder, FOUR)
     if digest:
         records = read_records(book)
-        records[1]["body"]["suite"]["sha256"] = SHIPPED_SUITES[FLIP].suite
+        records[1]["body"]["suite"]["sha256"] = SHIPPED_SUITES[FLIP][-1].suite
         rewrite(book, records)
     return ledger.recompute_scores(book, key=book.verifier_key)
 
@@ -297,7 +299,11 @@ def test_a_limit_is_named_and_not_doubted(book):
 
 def test_whole_runs_of_the_shipped_suites_raise_nothing():
     source, key = ROOT / "audits/escalation/evals.ledger", ROOT / "keys/escalation.vkey"
-    for suite in ((), [SHIPPED / name for name in shipped_names()]):
+    for suite in (
+        (),
+        shipped_names(),
+        [SHIPPED / name / "suite-1.toml" for name in shipped_names()],
+    ):
         report = ledger.recompute_scores(source, key=key, suite=suite)
         assert of_suites(report) == [] and all(run.suites == [run.task] for run in report.runs)
 

@@ -161,7 +161,7 @@ def test_a_correction_shows_its_rules_and_the_first_score(book):
 
 
 def test_version_1_is_the_shipped_suites_own():
-    assert {load_suite(name).first_sha256 for name in shipped_names()} >= set(FIRST_SHIPPED)
+    assert {load_suite(f"{name}@1").first_sha256 for name in shipped_names()} >= set(FIRST_SHIPPED)
 
 
 def asking(question, key, reply):

@@ -11,6 +11,7 @@ from support import cli, codes, outcomes, read_lines, recompute, write_suite
 import ledger
 from ledger._formats.kaggle.formula import parse_formulas
 from ledger._formats.kaggle.rules import written
+from ledger._formats.suites.suite import load_suite
 
 CALIBRATION = "(mean(brier_score) - 0.75) / 0.25"
 ABSTENTION = "((mean(utility) + 1) / 2 - 0.6) / 0.4"
@@ -292,6 +293,15 @@ def test_raw_replies_are_scored_by_a_suite(book):
     ledger.import_logs(book, path, ledger.ImportOptions(suite=suite))
     assert outcomes(recompute(book)) == outcomes(report)
     assert any(b'"suite":{"sha256"' in line for line in read_lines(book))
+
+
+@pytest.mark.parametrize("version", ["evidence-flip@1", "evidence-flip@2"])
+def test_a_shipped_suite_is_taken_in_the_version_that_was_sent(book, version):
+    suite = load_suite(version)
+    sent = " ".join(part["content"] for part in suite.prompt(suite.items[0], 1).messages)
+    path = parent(0, [answered(suite.items[0].id, "4", 1, sent)])
+    ledger.import_logs(book, path, ledger.ImportOptions(suite="evidence-flip"))
+    assert [run.body["suite"]["sha256"] for run in book.records(kind="run")] == [suite.sha256]
 
 
 def test_a_suite_scores_every_pass_or_one():

@@ -213,10 +213,9 @@ class _RunReading:
         )
 
     def by_suite(self) -> Log:
-        from ledger._formats.kaggle.suite import SuiteItems, reply_sample
-        from ledger._formats.suites.suite import load_suite
+        from ledger._formats.kaggle.suite import SuiteItems, reply_sample, suite_sent
 
-        items = SuiteItems(load_suite(self.options.suite or ""))
+        items = SuiteItems(suite_sent(self.options.suite or "", self._leaves()))
         suite, only, slots = items.suite, self.options.scored_pass, []
         for position, raw in enumerate(self._once_each(self._leaves()), 1):
             with raw.blamed():

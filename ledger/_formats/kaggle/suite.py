@@ -1,6 +1,7 @@
 """Score the raw replies of a Kaggle run by a suite, as if the suite had been run here."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -8,7 +9,8 @@ import msgspec
 from ledger._formats.kaggle.items import response_of
 from ledger._formats.kaggle.runs import TaskRun, user_text
 from ledger._formats.log import Raw, Sample, UnreadableError
-from ledger._formats.suites.suite import Suite
+from ledger._formats.suites.suite import Suite, earlier_versions, load_suite
+from ledger._formats.suites.templates import fill
 from ledger._formats.values import nested
 from ledger._model.bodies import Notice, Prompt
 from ledger._model.storable import storable
@@ -16,6 +18,7 @@ from ledger._scoring.calls import Call
 from ledger._scoring.text import structure
 from ledger._scoring.v1.parsers import without_reasoning
 from ledger._store.redact import Redactor
+from ledger._util.arguments import PathLike
 from ledger._util.words import excerpt
 
 _OTHER_PROMPT = Notice(
@@ -32,6 +35,17 @@ _OTHER_TEXT = Notice(
 _SEVERAL = Notice(
     "several-replies", "the model replied more than once; its first conversation's last was scored."
 )
+
+
+def suite_sent(source: PathLike, runs: Iterable[Raw]) -> Suite:
+    """For a shipped suite's name, the version whose prompt was sent, else version 1."""
+    *later, first = map(load_suite, (source, *earlier_versions(source)))
+    opening = next(filter(None, (raw.data.opening() for raw in runs)), ()) if later else ()
+    sent = _spaced(" ".join(content.text for content in opening))
+    for suite in later:
+        if any(_holds(sent, fill(shape.system, suite.slots)) for shape in suite.shapes.values()):
+            return suite
+    return first
 
 
 class SuiteItems:

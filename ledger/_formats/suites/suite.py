@@ -15,6 +15,7 @@ from ledger._formats.json_stream import loads
 from ledger._formats.log import UnreadableError, reading
 from ledger._formats.suites.file import JudgeFile, ShapeFile, SuiteFile, SuiteItem
 from ledger._formats.suites.items import read_items
+from ledger._formats.suites.names import SHIPPED_SUITES
 from ledger._formats.suites.rubric import Rubric
 from ledger._formats.suites.templates import fill
 from ledger._model.bodies import ESCALATE, GROUP_TAG, Prompt, Rule, Scorer, ShapeRules
@@ -159,12 +160,33 @@ def _as_first_version(rules: ShapeRules) -> ShapeRules:
 
 
 def shipped_names() -> list[str]:
-    return sorted(path.parent.name for path in SHIPPED.glob("*/suite.toml"))
+    return sorted(SHIPPED_SUITES)
+
+
+def shipped_file(source: PathLike) -> Path | None:
+    """Of a shipped suite's name, or of that of one of its versions, as in `escalation@1`."""
+    for name, versions in SHIPPED_SUITES.items():
+        if source in (name, f"{name}@{len(versions)}"):
+            return SHIPPED / name / "suite.toml"
+        for number in range(1, len(versions)):
+            if source == f"{name}@{number}":
+                return SHIPPED / name / f"suite-{number}.toml"
+    return None
+
+
+def earlier_versions(source: PathLike) -> dict[str, str]:
+    """The name and digest of all else that a shipped suite's bare name once meant, latest first.
+
+    They differ from it only in their prompts.
+    """
+    versions = SHIPPED_SUITES.get(source, ()) if isinstance(source, str) else ()
+    numbers = range(len(versions) - 1, 0, -1)
+    return {f"{source}@{number}": versions[number - 1].suite for number in numbers}
 
 
 def load_suite(source: PathLike) -> Suite:
     """`source` is a shipped suite's name, a suite file, its folder, or just a file of items."""
-    path = SHIPPED / source if source in shipped_names() else Path(source)
+    path = shipped_file(source) or Path(source)
     path = path / "suite.toml" if path.is_dir() else path
     if not path.is_file():
         message = f"There is no suite at {path}. Shipped suites: {', '.join(shipped_names())}."
