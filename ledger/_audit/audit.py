@@ -40,7 +40,7 @@ from ledger._model.examination import Examination
 from ledger._model.problems import Problem, Report
 from ledger._model.remarks import Attestation
 from ledger._model.scores import Score
-from ledger._reading.scored_ledger import ScoredLedger
+from ledger._reading.scored_ledger import ITEMS_NOT_FIXED, ScoredLedger
 from ledger._reading.strict import strict_failures
 from ledger._reading.suite_claims import CODES_OF_SUITES, given_suites
 from ledger._reading.suite_items import Reference
@@ -202,7 +202,11 @@ def finished(report: AuditReport) -> AuditReport:
         report.not_checked.insert(0, "any ledger")
     if not any(check.examined for check in report.checks) and report.exit_code == 0:
         report.problems.append(Problem("nothing-examined", "error", "No check examined anything."))
-    report.not_checked = list(dict.fromkeys(report.not_checked))
+    notes = report.not_checked
+    if len(bare := [note for note in notes if note.startswith(ITEMS_NOT_FIXED)]) > 1:
+        joined = f"{ITEMS_NOT_FIXED}: {len(bare)} ledgers have plans that do not fix the items"
+        notes = [joined if note in bare else note for note in notes]
+    report.not_checked = list(dict.fromkeys(notes))
     return report
 
 

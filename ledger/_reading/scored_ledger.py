@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from ledger._reading.suite_items import Reference
 
 B = TypeVar("B", bound=Body)
+ITEMS_NOT_FIXED = "that no item changed after planning"
 REMARKS_NOT_CHECKED = "stated grades, predictions and narrations (run `ledger audit`)"
 # Calls of older open runs are still checked, in the main process.
 _RUNS_SENT_TO_WORKERS = 16
@@ -156,7 +157,7 @@ class ScoredLedger:
         runs = [run.summary for run in self.runs if run.scores and not run.summary.corrects]
         if bare := sum(not run.items_fixed for run in runs):
             plans = f"the plans of {bare:,} of {count(len(runs), 'run')}"
-            notes.append(f"that no item changed after planning: {plans} do not fix the items")
+            notes.append(f"{ITEMS_NOT_FIXED}: {plans} do not fix the items")
         if self._given_suites and (others := sum(not run.suites for run in runs)):
             notes.append(f"the items of {count(others, 'run')} of no suite that you gave")
         return notes

@@ -133,6 +133,15 @@ def test_the_plans_of_the_release_are_said_not_to_fix_the_items():
     assert len(notes(report)) == 1 and not codes(report, "error")
 
 
+def test_an_audit_of_two_ledgers_says_so_once():
+    keys = [ROOT / "tests/frozen" / name for name in ("v1.vkey", "a5296a3/publisher.vkey")]
+    for name, source in (("a", "v1.ledger"), ("b", "a5296a3/evals.ledger")):
+        shutil.copytree(ROOT / "tests/frozen" / source, f"audits/{name}/evals.ledger")
+        Path(f"audits/{name}/audit.toml").touch()
+    (note,) = notes(ledger.run_audit(key=keys))
+    assert "2 ledgers" in note
+
+
 def test_a_withheld_item_cannot_be_guessed_from_its_commitment(book):
     for model in "ab":
         record_run(book, ITEMS, ["42", "Lyon", "ESCALATE"], model=model)
