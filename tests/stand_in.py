@@ -5,6 +5,7 @@ import re
 import threading
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
@@ -16,8 +17,56 @@ def error(status, message, **headers):
     return status, {"error": {"message": message, "type": "error"}}, headers
 
 
+def gemini_error(status, message, **more):
+    """Its OpenAI endpoint wraps an error in an array."""
+    name = "RESOURCE_EXHAUSTED" if status == 429 else "INVALID_ARGUMENT"
+    return status, [{"error": {"code": status, "message": message, "status": name, **more}}], {}
+
+
+def openrouter_error(code, message, *, status=200, **metadata):
+    """Once it has chosen an upstream, its status is 200 whatever comes of the call."""
+    return status, {"error": {"code": code, "message": message, "metadata": metadata}}, {}
+
+
+def completion(usage, text="4"):
+    choice = {"message": {"content": text}, "finish_reason": "stop"}
+    return 200, {"choices": [choice], "usage": usage}, {}
+
+
+def thinking_unseen(tokens):
+    """As Gemini counts: thinking is in the total alone."""
+    return completion({"prompt_tokens": 10, "completion_tokens": 5, "total_tokens": 15 + tokens})
+
+
+CAP_USED_UP = error(
+    400,
+    "Could not finish the message because max_tokens or model output limit was reached. "
+    "Please try again with higher max_tokens.",
+)
+WANTS_THE_OTHER_CAP = error(
+    400,
+    "Unsupported parameter: 'max_tokens' is not supported with this model. "
+    "Use 'max_completion_tokens' instead.",
+)
+MODERATED = openrouter_error(
+    403,
+    'm requires moderation on OpenAI. Your input was flagged for "violence". '
+    "No credits were charged.",
+    status=403,
+    reasons=["violence"],
+    flagged_input="my account was over its usage limit",
+)
+
+
+@dataclass
+class Trickle:
+    """A reply that never ends: `start`, and then a space at a time until the client hangs up."""
+
+    start: bytes = b"HTTP/1.1 200 OK\r\ncontent-type: application/json\r\n\r\n"
+
+
 class StandIn(ThreadingHTTPServer):
-    """`reply(body)` gives the text of a reply, a (status, JSON, headers), or DROP."""
+    """`reply(body)` gives the text of a reply, a (status, JSON, headers), a Trickle, or DROP."""
 
     daemon_threads = True
 
@@ -29,6 +78,12 @@ class StandIn(ThreadingHTTPServer):
         self.after_batch_is_made = lambda: None
         self.calls, self.headers, self.files, self.batches = [], [], {}, []
         self.batch_status = "completed"
+        # OpenAI takes a batch of more calls than this, and then fails it.
+        self.queue_limit, self.queue_tokens = None, 2_000_000
+        # What a download brings in place of the file, by "out" and "err", and an upload by "in".
+        self.instead_of_file = {}
+        self.archived = False
+        self.hung_up = threading.Event()
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
@@ -76,8 +131,10 @@ class StandIn(ThreadingHTTPServer):
         )
 
     def make_batch(self, requests, anthropic, metadata=None):
-        results = [(name, self.complete(body, anthropic)) for name, body in requests]
+        fits = self.queue_limit is None or len(requests) <= self.queue_limit
+        results = [(name, self.complete(body, anthropic)) for name, body in requests if fits]
         batch = {"id": f"batch{len(self.batches)}", "metadata": metadata, "results": results}
+        batch |= {"size": len(requests), "fits": fits}
         self.batches.insert(0, batch)
         return self.after_batch_is_made() or (200, self.describe(batch, anthropic), {})
 
@@ -89,20 +146,35 @@ class StandIn(ThreadingHTTPServer):
                 "created_at": datetime.now(UTC).isoformat(),
                 "processing_status": "ended" if ended else "in_progress",
                 "request_counts": {"processing": len(batch["results"]), "succeeded": 0},
+                "archived_at": datetime.now(UTC).isoformat() if self.archived else None,
                 "results_url": f"{self.url}/messages/batches/{name}/results" if ended else None,
             }
         files = {"output_file_id": f"{name}-out", "error_file_id": f"{name}-err"} if ended else {}
+        if not batch["fits"]:
+            message = (
+                f"Enqueued token limit reached for m in organization org-1. Limit: "
+                f"{self.queue_tokens:,} enqueued tokens. Please try again once some in_progress "
+                "batches have been completed."
+            )
+            errors = {"data": [{"code": "token_limit_exceeded", "message": message}]}
+            files = {"status": "failed", "errors": errors}
+        answered = sum(one is not DROP and one[0] == 200 for _, one in batch["results"])
         return {
             "id": name,
             "created_at": int(time.time()),
             "status": self.batch_status,
             "metadata": batch["metadata"],
+            "request_counts": {"total": batch["size"], "completed": answered},
             **files,
         }
 
     def result_lines(self, batch, anthropic, which):
         for name, result in reversed(batch["results"]):
             if result is DROP:
+                if self.batch_status == "expired" and anthropic:
+                    yield {"custom_id": name, "result": {"type": "expired"}}
+                elif self.batch_status == "expired" and which == "err":
+                    yield {"custom_id": name, "response": None, "error": {"code": "batch_expired"}}
                 continue
             status, body, _ = result
             if anthropic:
@@ -132,6 +204,14 @@ class _Handler(BaseHTTPRequestHandler):
     def answer(self, result):
         if result is DROP:
             return
+        if isinstance(result, Trickle):
+            with suppress(OSError):
+                self.wfile.write(result.start)
+                for _ in range(3000):
+                    time.sleep(0.02)
+                    self.wfile.write(b" ")
+            self.server.hung_up.set()
+            return
         status, body, headers = result
         data = body if isinstance(body, bytes) else json.dumps(body).encode()
         with suppress(OSError):
@@ -153,7 +233,7 @@ class _Handler(BaseHTTPRequestHandler):
             server.files[name] = [
                 json.loads(line) for line in re.findall(rb'^\{"custom_id.*', data, re.M)
             ]
-            return self.answer((200, {"id": name}, {}))
+            return self.answer(server.instead_of_file.get("in") or (200, {"id": name}, {}))
         body = json.loads(data)
         if self.path == "/v1/batches":
             requests = [
@@ -190,6 +270,8 @@ class _Handler(BaseHTTPRequestHandler):
         if not batch:
             return self.answer(error(404, "no such batch"))
         if url.path.endswith(("/results", "/content")):
+            if instead := server.instead_of_file.get(named[2] or "out"):
+                return self.answer(instead)
             lines = server.result_lines(batch, anthropic, named[2])
             return self.answer(
                 (200, "".join(json.dumps(line) + "\n" for line in lines).encode(), {})

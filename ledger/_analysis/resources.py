@@ -10,23 +10,38 @@ import msgspec
 from ledger._analysis.boards import boards
 from ledger._analysis.estimates import rate_in, whole_profile
 from ledger._analysis.runs import Estimate
-from ledger._model.bodies import Response
 from ledger._model.problems import Report
 from ledger._scoring.attempts import Attempt, Usage
 from ledger._scoring.rates import outcome_counts
 from ledger._scoring.scored_run import ScoredRun
 
 _Amount = Annotated[float, msgspec.Meta(ge=0, le=1e12)]
+# OpenAI and Anthropic both halve their prices.
+BATCH_FACTOR = 0.5
+_NO_PARTS = (None, None, None, False)
 
 
-class Price(msgspec.Struct, forbid_unknown_fields=True):
-    """For a million tokens."""
+class Price(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
+    """For a million tokens. Reasoning is output; the cache costs as other input unless given."""
 
     input: _Amount
     output: _Amount
+    cached_input: _Amount | None = None
+    cache_write: _Amount | None = None
+    # The share of all these that a call in a batch costs.
+    batch_factor: Annotated[float, msgspec.Meta(ge=0, le=1)] = BATCH_FACTOR
 
-    def of(self, input_tokens: int, output_tokens: int) -> float:
-        return (input_tokens * self.input + output_tokens * self.output) / 1e6
+    def of(self, given: int, made: int, *, cached: int = 0, written: int = 0) -> float:
+        cost = made * self.output
+        for tokens, price in ((cached, self.cached_input), (written, self.cache_write)):
+            if price is not None:
+                cost += min(tokens, given) * price
+                given -= min(tokens, given)
+        return (given * self.input + cost) / 1e6
+
+    def at_most(self, given: int, made: int) -> float:
+        dearest = max(self.input, self.cached_input or 0, self.cache_write or 0)
+        return (given * dearest + made * self.output) / 1e6
 
 
 class Total(msgspec.Struct):
@@ -65,6 +80,13 @@ class Resources(msgspec.Struct, kw_only=True):
     on_cost_frontier: bool | None = None
     # Its tokens bought nothing to score, so it is not rated either.
     nothing_measured: bool = False
+    # Those that calls state: among the output, and read from or written to a cache among the input.
+    reasoning_tokens: int = 0
+    cached_tokens: int = 0
+    cache_write_tokens: int = 0
+    batched_calls: int = 0
+    # The share of the listed prices at which those calls were counted, if any was.
+    batch_factor: float | None = None
 
     @property
     def is_rated(self) -> bool:
@@ -83,11 +105,13 @@ def _total(parts: Iterable[float | None], unanswered: int) -> Total:
     return Total(total if known and not unknown else None, total, unknown)
 
 
-def cost_of(call: Usage | Response, price: Price | None) -> float | None:
+def cost_of(call: Usage, price: Price | None) -> float | None:
     given, made = call.input_tokens, call.output_tokens
-    if call.cost is None and price and given is not None and made is not None:
-        return price.of(given, made)
-    return call.cost
+    if call.cost is not None or not price or given is None or made is None:
+        return call.cost
+    _, cached, written, batched = call.parts or _NO_PARTS
+    cost = price.of(given, made, cached=cached or 0, written=written or 0)
+    return cost * price.batch_factor if batched else cost
 
 
 def _tokens(given: Total, made: Total) -> float | None:
@@ -102,6 +126,9 @@ def _measure_run(run: ScoredRun, price: Price | None) -> Resources:
     made = _total((call.output_tokens for call in calls), unanswered)
     cost = _total((cost_of(call, price) for call in calls), unanswered)
     times = sorted(call.seconds for call in calls if call.seconds is not None)
+    parts = [call.parts for call in calls if call.parts]
+    reasoning, cached, written, batched = (sum(own[at] or 0 for own in parts) for at in range(4))
+    is_discounted = any(call.parts and call.parts[3] and call.cost is None for call in calls)
     return Resources(
         run=run.label,
         model=run.model,
@@ -123,6 +150,11 @@ def _measure_run(run: ScoredRun, price: Price | None) -> Resources:
         # A harness counts empty replies as wrong, and that is not reported as nothing measured.
         nothing_measured=run.tally.has_reported("nothing-measured")
         or all(map(_said_nothing, run.tally.attempts())),
+        reasoning_tokens=reasoning,
+        cached_tokens=cached,
+        cache_write_tokens=written,
+        batched_calls=batched,
+        batch_factor=price.batch_factor if price and is_discounted else None,
     )
 
 

@@ -70,20 +70,22 @@ settings_option = click.option(
     callback=_settings,
     help="A setting, as in temperature=0.7. With no value, leave it to the provider.",
 )
+_timeout_option = click.option(
+    "--timeout",
+    type=float,
+    default=600,
+    metavar="SECONDS",
+    help="For one call, from start to end. [default: 600]",
+)
 sending_options = together(
-    click.option(
-        "--timeout", type=float, default=600, metavar="SECONDS", help="For one call. [default: 600]"
-    ),
+    _timeout_option,
     click.option(
         "--resend-unknown",
         is_flag=True,
         help="Send again the calls that may already have been paid for.",
     ),
 )
-limit_options = together(
-    click.option(
-        "--concurrency", type=int, default=4, metavar="N", help="Calls at once. [default: 4]"
-    ),
+_cap_options = together(
     click.option(
         "--max-calls", type=int, metavar="N", help="Stop, resumably, after this many calls."
     ),
@@ -97,6 +99,12 @@ limit_options = together(
     click.option(
         "--dry-run", is_flag=True, help="Show the calls and their estimated cost; send nothing."
     ),
+)
+limit_options = together(
+    click.option(
+        "--concurrency", type=int, default=4, metavar="N", help="Calls at once. [default: 4]"
+    ),
+    _cap_options,
 )
 _run_options = together(
     click.argument("suite"),
@@ -175,6 +183,7 @@ def run_command(**given: Any) -> None:
 
 @click.command("submit")
 @_run_options
+@_cap_options
 def submit_command(**given: Any) -> None:
     """Send a run's calls as one OpenAI or Anthropic batch, and exit. It is never sent twice.
 
@@ -189,6 +198,7 @@ def submit_command(**given: Any) -> None:
 @run_argument
 @_base_url_option
 @_api_key_option
+@_timeout_option
 @options.ledger_and_json
 def collect_command(**given: Any) -> None:
     """Record the results of a submitted batch, if it has ended; else exit with status 3."""

@@ -229,6 +229,11 @@ class Response(Body):
     stated_answers: dict[str, str] = {}
     extra: dict[str, Any] = {}
     redacted: list[str] = []
+    # The first is part of `output_tokens`, and the others of `input_tokens`.
+    reasoning_tokens: Count | None = None
+    cached_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
+    batched: bool = False
 
 
 class JudgePrompt(Body):
@@ -255,6 +260,9 @@ class JudgeResponse(Body):
     cost: Amount | None = None
     seconds: Amount | None = None
     redacted: list[str] = []
+    reasoning_tokens: Count | None = None
+    cached_tokens: Count | None = None
+    cache_write_tokens: Count | None = None
 
 
 class Grade(Body):

@@ -276,7 +276,9 @@ class Results:
         with judge._alone(book):
             self._answer(rescoring.report, runs, ask)
         if judges:
-            rescoring.report.problems = []  # the ledger is read again, with the judge's replies
+            # The ledger is read again, with the judge's replies. What they cost is not found again.
+            of_cost = ("over-estimate", "uncounted-calls")
+            rescoring.report.problems = [p for p in rescoring.report.problems if p.code in of_cost]
         return judges
 
     def test_policy(

@@ -15,13 +15,8 @@ from ledger._model.plans import Planner
 from ledger._model.problems import Problem
 from ledger._model.values import encode, encode_sorted
 from ledger._recording.connecting import CONSTRAINED, JUDGE, chosen_settings, connect
-from ledger._recording.endpoints.endpoint import (
-    ChatRequest,
-    Delivery,
-    Endpoint,
-    Model,
-    without_rejected,
-)
+from ledger._recording.endpoints.endpoint import ChatRequest, Delivery, Endpoint, Model
+from ledger._recording.endpoints.settings import CAPS, cap_layer, without_rejected
 from ledger._recording.judge import JudgeModel
 from ledger._recording.ledger import Ledger
 from ledger._recording.open_run import OpenRun
@@ -98,10 +93,10 @@ class Job:
         self.items = {item.id: item for item in chosen}
         self.repeats = range(1, options.repeats + 1)
         self.endpoint = connect(model, offline=offline)
-        self.settings = chosen_settings(
-            self.endpoint.default_settings, self.suite.settings, options.settings
-        )
-        recorded = {**self.settings, **({CONSTRAINED: True} if options.constrain else {})}
+        layers = (self.endpoint.default_settings, self.suite.settings, options.settings)
+        self.settings = chosen_settings(*layers, cap_layer(*layers))
+        # A fingerprint covers the settings as given, with any cap that another has displaced.
+        recorded = chosen_settings(*layers) | ({CONSTRAINED: True} if options.constrain else {})
         keys, self.judge = set(self.endpoint.secrets), None
         if (judge := self._judge_model(model)) and self.suite.judge:
             self.judge = JudgeModel(judge, self.suite.judge.settings, offline=offline)
@@ -109,6 +104,8 @@ class Job:
             keys |= self.judge.endpoint.secrets
         # A run that the first release began has its rules, and the items that its limit took.
         self.version = 2
+        # An earlier release kept a displaced cap among a run's settings.
+        self._has_other_settings = False
         # Once the run is known, unless its plan is of bare ids.
         self._salts: Salts | None = None
         self._first_items = self.suite.first(options.limit, whole_groups=False)
@@ -123,6 +120,14 @@ class Job:
         for name, digest, first in [(None, self.suite.sha256, self.suite.first_sha256), *earlier]:
             self._forms[self._fingerprint(digest, list(self.items), rules)] = 2, name
             self._forms[self._fingerprint(first, len(self._first_items))] = 1, name
+        self._record_one_cap()
+
+    def _record_one_cap(self) -> None:
+        """Once the fingerprints are made, the run's settings are those that are sent."""
+        caps = {name: self.settings[name] for name in CAPS if name in self.settings}
+        last = cap_layer(self.body.settings, dict.fromkeys(CAPS) | caps)
+        settings = self.body.settings | last
+        self.body.settings = {name: v for name, v in settings.items() if v is not None}
 
     def _judge_model(self, model: Model) -> Model | None:
         if not self.suite.judge:
@@ -197,14 +202,15 @@ class Job:
 
     def call_for(self, attempt: AttemptKey, rejected: set[str]) -> tuple[Prompt, ChatRequest]:
         """The record of a call, and the call itself, without the settings that were refused."""
-        item, rejected = self.items[attempt[0]], rejected | self.endpoint.cannot_take(self.settings)
+        item, impossible = self.items[attempt[0]], self.endpoint.cannot_take(self.settings)
         prompt = self.suite.prompt(item, attempt[1])
         if self.version == 1:
             prompt.accepted = []
         schema = self.suite.reply_schema(item.shape) if self.options.constrain else None
-        request = ChatRequest(prompt.messages, without_rejected(self.settings, rejected), schema)
-        if request.settings != self.settings:
-            prompt.settings = without_rejected(self.body.settings, rejected)
+        settings = without_rejected(self.settings, rejected, impossible)
+        request = ChatRequest(prompt.messages, settings, schema)
+        if settings != self.settings or self._has_other_settings:
+            prompt.settings = without_rejected(self.body.settings, rejected, impossible)
         return self._salts.salted(prompt) if self._salts else prompt, request
 
     @contextmanager
@@ -233,6 +239,8 @@ class Job:
                 "latest ones, give a new --label."
             )
             self.warnings.append(Problem("earlier-suite", "warning", message, run=str(seq)))
+        as_begun, as_now = map(encode_sorted, (run.body.settings, self.body.settings))
+        self._has_other_settings = as_begun != as_now
         self._salts = Salts(book._signing_key(), seq) if run.tally.commitments else None
         return run
 
@@ -281,12 +289,13 @@ def sole_worker(book: Handle, fingerprint: str | None) -> Iterator[None]:
 
 def ask_once(endpoint: Endpoint, request: ChatRequest) -> Delivery:
     """One call outside any run, without the settings that the endpoint refuses."""
-    settings = without_rejected(request.settings, endpoint.cannot_take(request.settings))
-    reply = endpoint.send(ChatRequest(request.messages, settings, request.schema))
-    # A refused setting costs nothing, and each refusal removes one.
-    for _ in range(2):
-        if reply.then == "adjust":
-            settings = without_rejected(settings, set(reply.response.rejected))
-            reply = endpoint.send(ChatRequest(request.messages, settings, request.schema))
+    impossible, rejected = endpoint.cannot_take(request.settings), set[str]()
+    while True:
+        settings = without_rejected(request.settings, rejected, impossible)
+        reply = endpoint.send(ChatRequest(request.messages, settings, request.schema))
+        # A refused setting costs nothing.
+        if reply.then != "adjust" or rejected.issuperset(reply.response.rejected):
+            break
+        rejected.update(reply.response.rejected)
     Redactor(endpoint.secrets | secrets_in_environment()).response(reply.response)
     return reply

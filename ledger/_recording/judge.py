@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 from ledger._model.bodies import JudgePrompt, JudgeResponse, Response
 from ledger._recording.connecting import chosen_settings, connect
-from ledger._recording.endpoints.endpoint import ChatRequest, Model, without_rejected
+from ledger._recording.endpoints.endpoint import ChatRequest, Model
+from ledger._recording.endpoints.settings import cap_layer, without_rejected
 from ledger._store.redact import Redactor
 
 R = TypeVar("R", bound=JudgeResponse)
@@ -16,6 +17,8 @@ class JudgeModel:
         self.name, self.endpoint = model.name, connect(model, offline=offline)
         defaults = {**self.endpoint.default_settings, "logprobs": None}
         self.settings = chosen_settings(defaults, settings)
+        # `settings` names the judge, and these go to it.
+        self.to_send = chosen_settings(defaults, settings, cap_layer(defaults, settings))
 
     def as_setting(self) -> dict[str, Any]:
         """As a run that has this judge records it."""
@@ -25,8 +28,7 @@ class JudgeModel:
         self, scorer: str, text: str, rejected: set[str], secrets: frozenset[str]
     ) -> tuple[JudgePrompt, ChatRequest]:
         """The record of a call, and the call itself, without the settings that were refused."""
-        refused = rejected | self.endpoint.cannot_take(self.settings)
-        settings = without_rejected(self.settings, refused)
+        settings = without_rejected(self.to_send, rejected, self.endpoint.cannot_take(self.to_send))
         redactor = Redactor(secrets)
         prompt = JudgePrompt(scorer, redactor.content(text, "input"))
         if settings != self.settings:

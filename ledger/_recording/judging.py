@@ -21,13 +21,14 @@ from ledger._reading.correct import Rescoring, original_of
 from ledger._reading.judgings import JUDGING, JudgedRun, Judgings
 from ledger._reading.results import Prices, read_prices
 from ledger._reading.scored_ledger import ScoredLedger
+from ledger._recording.budget import Budget, Forecast, Limits, usage_of
 from ledger._recording.connecting import JUDGE
 from ledger._recording.endpoints.endpoint import Model
 from ledger._recording.job import sole_worker
 from ledger._recording.judge import JudgeModel
 from ledger._recording.judging_calls import JudgingCalls, Question, RunToJudge
-from ledger._recording.runner import Limits, Runner, estimate
-from ledger._scoring.attempts import Attempt
+from ledger._recording.runner import Runner
+from ledger._scoring.attempts import Attempt, Usage
 from ledger._scoring.calls import Call, Rules
 from ledger._scoring.scored_run import ScoredRun
 from ledger._scoring.text import as_text
@@ -85,17 +86,16 @@ class Judge:
     ) -> dict[str, Rule]:
         model = JudgeModel(self._model, self.settings, offline=self.dry_run or self.close)
         limits = Limits(self.concurrency, self.max_calls, self.max_cost, read_prices(self.prices))
-        limits.check([(model.name, model.settings)])
+        limits.check([(model.name, model.to_send)])
         self._check(runs, model)
         asking = _Asking(model, self._rubric(), texts_of(self.shapes), scored, runs, rescoring)
-        calls, report = (
-            JudgingCalls(book, model, asking.secrets, asking.questions),
-            rescoring.report,
-        )
+        forecast = Forecast(limits.prices.get(model.name), model.to_send, asking.used)
+        calls = JudgingCalls(book, model, asking.secrets, asking.questions, forecast)
+        report, budget = rescoring.report, Budget(limits)
         if self.dry_run:
             waiting = calls.waiting(resend_unknown=self.resend_unknown)
             requests = [calls.prompt_for(call, set())[1] for call in waiting]
-            report.unsent, sizes = len(requests), estimate(requests, limits.prices.get(model.name))
+            report.unsent, sizes = len(requests), forecast.of_all(requests)
             report.estimated_input_tokens, report.most_output_tokens, report.estimated_cost = sizes
             asking.fill(report)
             return {}
@@ -107,10 +107,11 @@ class Judge:
                     close = scored.keeper.ended[original].last_record
                     target.judging = appender.append(draft(asking.body), close)
             calls.copy_known_replies(appender)
-        runner = Runner(calls, limits, progress)
+        runner = Runner(calls, budget, progress)
         if not self.close:
             runner.work(resend_unknown=self.resend_unknown)
-        report.sent, report.unsent = runner.sent, len(asking.in_state("unsent"))
+        report.sent, report.unsent = budget.calls, len(asking.in_state("unsent"))
+        report.problems += budget.warnings()
         asking.fill(report)
         if calls.done < calls.planned and not self.close:
             report.problems += [*runner.problems, *asking.still_to_do()]
@@ -177,6 +178,8 @@ class _Asking:
         # By the number of the run as first recorded, and of the response.
         self.targets: dict[int, RunToJudge] = {}
         self.questions: dict[int, Question] = {}
+        # What this judge's earlier replies took.
+        self.used: list[Usage] = []
         self._rules: dict[int, Rules] = {}
         self._earlier: dict[int, JudgedRun] = {}
         judgings = Judgings(scored.keeper, scored.of_judgings)
@@ -227,6 +230,7 @@ class _Asking:
                 "answered" if known.reply else "unknown" if known.in_doubt else "failed"
             )
             question.error = known.failure.error if known.failure else None
+            self.used += map(usage_of, filter(None, (known.reply, known.failure)))
         self.questions[attempt.response] = question
 
     def _own_judges_reply(self, run: ScoredRun, call: Call, text: str) -> JudgeResponse | None:

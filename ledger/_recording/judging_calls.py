@@ -9,6 +9,7 @@ from msgspec.structs import asdict
 
 from ledger._model.bodies import Body, JudgeResponse, Response
 from ledger._model.judgings import JudgingPrompt, JudgingResponse
+from ledger._recording.budget import Forecast
 from ledger._recording.endpoints.endpoint import ChatRequest, Endpoint
 from ledger._recording.judge import JudgeModel, judge_reply
 from ledger._recording.runner import QueuedCall
@@ -49,7 +50,9 @@ class JudgingCalls:
         judge: JudgeModel,
         secrets: frozenset[str],
         questions: dict[int, Question],
+        forecast: Forecast,
     ) -> None:
+        self._forecast = forecast
         self.secrets, self.planned = secrets, len(questions)
         self._book, self._judge, self._questions = book, judge, questions
 
@@ -65,6 +68,7 @@ class JudgingCalls:
                 reply = judge_reply(JudgingResponse, question.known_reply)
                 # It was paid for in the run, and not again.
                 reply.input_tokens = reply.output_tokens = reply.cost = reply.seconds = None
+                reply.reasoning_tokens = reply.cached_tokens = reply.cache_write_tokens = None
                 appender.append(draft(reply), asked)
                 question.state = "answered"
 
@@ -77,8 +81,8 @@ class JudgingCalls:
     def appending(self) -> AbstractContextManager[Appender]:
         return transaction(self._book.path, self._book._signing_key())
 
-    def model_for(self, _: QueuedCall[int], /) -> tuple[str, Endpoint]:
-        return self._judge.name, self._judge.endpoint
+    def model_for(self, _: QueuedCall[int], /) -> tuple[Endpoint, Forecast]:
+        return self._judge.endpoint, self._forecast
 
     def prompt_for(
         self, call: QueuedCall[int], rejected: set[str]

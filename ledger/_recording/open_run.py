@@ -14,7 +14,7 @@ import msgspec
 from ledger._core.lines import Terms
 from ledger._core.refusal import Refusal
 from ledger._formats.rulebook import harness_rules
-from ledger._model.bodies import Batch, Plan, Response, Run
+from ledger._model.bodies import Batch, JudgeResponse, Plan, Response, Run
 from ledger._model.entries import Entry
 from ledger._scoring.assemble import decode
 from ledger._scoring.calls import Call, verdict_of
@@ -43,6 +43,8 @@ class OpenRun:
         # Responses that hold an error, by their number.
         self.errors: dict[int, Response] = {}
         self.batches: list[tuple[int, Batch]] = []
+        # The judge's, without their text.
+        self.judge_replies: list[JudgeResponse] = []
         self.corrected_by: int | None = None
         self._folder, self._key = folder, key
         self._read_to, self._next = start, seq + 1
@@ -112,9 +114,11 @@ class OpenRun:
         self._read_to = appender.tip.end
 
     def _take(self, entry: Entry) -> None:
-        body = decode(entry) if entry.kind in (b"response", b"batch") else None
+        body = decode(entry) if entry.kind in (b"response", b"judge-response", b"batch") else None
         if isinstance(body, Response) and body.error is not None:
             self.errors[entry.seq] = body
+        elif isinstance(body, JudgeResponse):
+            self.judge_replies.append(msgspec.structs.replace(body, text=None))
         elif isinstance(body, Batch):
             self.batches.append((entry.seq, body))
         elif entry.kind == b"correction":

@@ -5,15 +5,16 @@ import signal
 import threading
 import time
 from collections import Counter, deque
-from collections.abc import Hashable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import KW_ONLY, dataclass
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
-from ledger._analysis.resources import Price, cost_of
+from msgspec.structs import replace
+
 from ledger._model.bodies import Body, Response
 from ledger._model.problems import Problem
-from ledger._model.values import encode
+from ledger._recording.budget import Budget, Forecast
 from ledger._recording.endpoints.endpoint import ChatRequest, Delivery, Endpoint, failed
 from ledger._store.drafts import draft
 from ledger._store.redact import Redactor
@@ -24,35 +25,11 @@ from ledger._util.open_files import with_room_for
 from ledger._util.words import excerpt
 
 K = TypeVar("K", bound=Hashable)
-_MAX_TRIES = 6
+# A server may refuse settings one at a time.
+_MAX_TRIES = {"wait": 6, "adjust": 9}
 _LONGEST_WAIT = 300.0
 # So many failures in a row, and something is wrong with every call.
 _MAX_FAILURES_IN_A_ROW = 10
-# Low for most tokenisers, so that estimates come out high.
-_BYTES_A_TOKEN = 3
-
-
-@dataclass(frozen=True)
-class Limits:
-    """They hold for one command, and do not change which run it is."""
-
-    concurrency: int
-    max_calls: int | None
-    max_cost: float | None
-    prices: Mapping[str, Price]
-
-    def check(self, models: Iterable[tuple[str, Mapping[str, Any]]]) -> None:
-        """`models` are the names and settings of those that will be called."""
-        caps = [cap for cap in (self.max_calls, self.max_cost) if cap is not None]
-        if not 1 <= self.concurrency <= 256 or not all(cap >= 0 for cap in caps):
-            raise LedgerError("bad-option", "Concurrency is 1 to 256, and a cap is 0 or more.")
-        for name, settings in models if self.max_cost is not None else ():
-            is_capped = settings.keys() & {"max_tokens", "max_completion_tokens"}
-            if name not in self.prices or not is_capped:
-                message = (
-                    f"A cap on cost needs --prices with {excerpt(name)}, and its max_tokens set."
-                )
-                raise LedgerError("bad-option", message)
 
 
 @dataclass
@@ -65,6 +42,7 @@ class QueuedCall(Generic[K]):
     # Whether its reply counts as progress.
     advances: bool = True
     record: int = 0
+    request: ChatRequest | None = None
     reserved: float = 0.0
 
     @property
@@ -85,7 +63,7 @@ class Calls(Protocol[K]):
 
     def appending(self) -> AbstractContextManager[Appender]: ...
 
-    def model_for(self, call: QueuedCall[K], /) -> tuple[str, Endpoint]: ...
+    def model_for(self, call: QueuedCall[K], /) -> tuple[Endpoint, Forecast]: ...
 
     def prompt_for(self, call: QueuedCall[K], rejected: set[str]) -> tuple[Body, ChatRequest, int]:
         """Its record, the request, and the record that it derives from."""
@@ -98,49 +76,32 @@ class Calls(Protocol[K]):
         """Append what follows from these calls' responses, and give the calls that do."""
 
 
-def estimate(
-    requests: Iterable[ChatRequest], price: Price | None
-) -> tuple[int, int | None, float | None]:
-    """Roughly the input tokens of them all, and the most that could be generated and paid."""
-    sizes = list(map(token_estimate, requests))
-    given = sum(given for given, _ in sizes)
-    if any(most is None for _, most in sizes):
-        return given, None, None
-    output = sum(most or 0 for _, most in sizes)
-    return given, output, price.of(given, output) if price else None
-
-
-def token_estimate(request: ChatRequest) -> tuple[int, int | None]:
-    """Roughly the input, and the most output."""
-    most = request.settings.get("max_tokens", request.settings.get("max_completion_tokens"))
-    return len(encode(request.messages)) // _BYTES_A_TOKEN + 1, most if type(most) is int else None
-
-
 def response_record(response: Response, secrets: frozenset[str]) -> Response:
     """The response as it can be signed: without credentials, and within the size of a record."""
     Redactor(secrets).response(response)
-    try:
-        draft(response)
-    except LedgerError as error:
-        return failed(f"the reply was too large to keep: {error}", unknown=True)
-    return response
+    bare = replace(response, logprobs=[], extra={})
+    for kept in (response, bare):
+        with suppress(LedgerError):
+            draft(kept)
+            return kept
+    error = "the reply was too large to keep"
+    return replace(bare, text=None, outputs=[], error=error, outcome_unknown=True)
 
 
 class Runner(Generic[K]):
-    def __init__(self, calls: Calls[K], limits: Limits, progress: Progress) -> None:
-        self.sent = 0
+    def __init__(self, calls: Calls[K], budget: Budget, progress: Progress) -> None:
         self.problems: list[Problem] = []
-        self._calls, self._limits, self._progress = calls, limits, progress
-        # The model and the judge each keep a connection for every call that was under way.
-        self._concurrency = with_room_for(limits.concurrency, files_each=2)
+        self._calls, self._budget, self._progress = calls, budget, progress
+        # Each call has a connection, and one more for a moment as it looks up the server's name.
+        self._concurrency = with_room_for(budget.limits.concurrency, files_each=2)
         self._waiting: deque[QueuedCall[K]] = deque()
         self._replies: queue.SimpleQueue[tuple[QueuedCall[K], Delivery]] = queue.SimpleQueue()
         # The settings that the model has refused, and those that the judge has.
         self._rejected: tuple[set[str], set[str]] = (set(), set())
-        self._tries: Counter[tuple[K, bool]] = Counter()
+        self._tries: Counter[tuple[K, bool, str]] = Counter()
         self._in_flight = self._failures_in_a_row = 0
         self._done = calls.done
-        self._spent = self._not_before = 0.0
+        self._not_before = 0.0
 
     def work(self, *, resend_unknown: bool) -> None:
         # What failed before may always fail, and must not keep the rest from being sent.
@@ -201,9 +162,8 @@ class Runner(Generic[K]):
             while self._may_send() and (request := self._prepare(appender, self._waiting[0])):
                 leaving.append((self._waiting.popleft(), request))
                 self._in_flight += 1
-                self.sent += 1
         for call, request in leaving:
-            _, endpoint = self._calls.model_for(call)
+            endpoint, _ = self._calls.model_for(call)
             threading.Thread(target=self._send, args=(endpoint, call, request), daemon=True).start()
 
     def _send(self, endpoint: Endpoint, call: QueuedCall[K], request: ChatRequest) -> None:
@@ -218,33 +178,21 @@ class Runner(Generic[K]):
     def _prepare(self, appender: Appender, call: QueuedCall[K]) -> ChatRequest | None:
         """Append the call's prompt, unless a cap forbids the call."""
         prompt, request, of = self._calls.prompt_for(call, self._rejected[call.to_judge])
-        if self._limits.max_calls is not None and self.sent >= self._limits.max_calls:
-            self._stop("call-cap", f"the cap of {self._limits.max_calls:,} calls was reached.")
-            return None
-        price, (given, most) = self._price(call), token_estimate(request)
-        call.reserved = price.of(given, most or 0) if price else 0.0
-        if (
-            self._limits.max_cost is not None
-            and self._spent + call.reserved > self._limits.max_cost
-        ):
+        call.reserved = self._calls.model_for(call)[1].at_most(request)
+        if reached := self._budget.cap_reached(call.reserved):
             # Calls under way may yet cost less than was set aside for them.
             if not self._in_flight:
-                self._stop(
-                    "cost-cap", f"another call could pass the cap; {self._spent:.4g} is spent."
-                )
+                self.problems.append(reached)
             return None
-        self._spent += call.reserved
-        call.record = appender.append(draft(prompt), of)
+        self._budget.set_aside(call.reserved)
+        call.record, call.request = appender.append(draft(prompt), of), request
         return request
-
-    def _price(self, call: QueuedCall[K]) -> Price | None:
-        return self._limits.prices.get(self._calls.model_for(call)[0])
 
     def _record(self, appender: Appender, call: QueuedCall[K], reply: Delivery) -> None:
         response = response_record(reply.response, self._calls.secrets)
         appender.append(draft(self._calls.record_of(call, response)), call.record)
-        cost = cost_of(response, self._price(call))
-        self._spent += 0.0 if cost is None else cost - call.reserved
+        assert call.request
+        self._budget.settle(self._calls.model_for(call)[1], call.request, response, call.reserved)
         if response.error is None:
             self._done += call.advances
             self._failures_in_a_row = 0
@@ -253,10 +201,10 @@ class Runner(Generic[K]):
 
     def _after_failure(self, call: QueuedCall[K], reply: Delivery) -> None:
         error, judge = excerpt(reply.response.error, 300), call.to_judge
-        self._tries[call.key, judge] += 1
-        tries = self._tries[call.key, judge]
+        self._tries[call.key, judge, reply.then] += 1
+        tries = self._tries[call.key, judge, reply.then]
         wait = 2.0 ** (tries - 1) if reply.retry_after is None else reply.retry_after
-        if reply.then in ("wait", "adjust") and tries < _MAX_TRIES and wait <= _LONGEST_WAIT:
+        if tries < _MAX_TRIES.get(reply.then, 0) and wait <= _LONGEST_WAIT:
             self._rejected[judge].update(reply.response.rejected)
             self._waiting.appendleft(call)
             if reply.then == "wait":

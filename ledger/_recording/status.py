@@ -10,6 +10,7 @@ from ledger._analysis.overview import Overview
 from ledger._analysis.score_report import ScoreReport
 from ledger._model.bodies import Batch, JudgeResponse
 from ledger._model.problems import Problem
+from ledger._recording.batch_size import next_size
 from ledger._recording.open_run import OpenRun
 from ledger._scoring.assemble import CallRecords, decode
 from ledger._scoring.to_record import closing_record
@@ -103,7 +104,11 @@ def close_if_done(run: OpenRun, seconds: float | None, *, force: bool = False) -
     with run.appending() as appender:
         if force:
             if status_of(run).batch:
-                raise LedgerError("batch-out", f"Run {run.seq} has a batch out. Collect it first.")
+                message = (
+                    f"Run {run.seq} has a batch out, which the provider does not say is lost. "
+                    "Collect it first."
+                )
+                raise LedgerError("batch-out", message)
             run.give_verdicts(appender, awaiting_judge=True)
         if force or len(status_of(run).settled) == run.body.planned:
             appender.append(draft(closing_record(run.tally, seconds=seconds)), run.seq)
@@ -184,7 +189,11 @@ def _still_to_do(run: OpenRun, status: RunStatus, unsent: int) -> Iterator[tuple
         message = f"{count(len(status.failed), 'call')} failed: {_listed(status.failed)}."
         message += f" Last error: {excerpt(errors[-1], 300)}"
         advice = "Repeat the command to send them again, or add --close."
-        if not status.settled:
+        if run.batches:
+            advice = "`ledger submit` or `run` sends them again; `run --close` goes without."
+        if run.batches and (size := next_size(run)).is_halved:
+            advice += f" The next batch holds at most {count(size.calls, 'call')}."
+        elif not status.settled:
             advice += (
                 " If the model's name or address is wrong, correcting it starts another run: "
                 f"end this one with `ledger abandon {run.seq} --reason TEXT`."
@@ -207,6 +216,8 @@ def _still_to_do(run: OpenRun, status: RunStatus, unsent: int) -> Iterator[tuple
             )
         yield "unfinished-run", message, advice
     if unsent:
+        if run.batches:
+            go_on = "They go with the next `ledger submit`, or with `ledger run`."
         yield "unfinished-run", f"{count(unsent, 'attempt')} not sent yet.", go_on
 
 

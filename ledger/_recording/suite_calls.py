@@ -1,9 +1,12 @@
 """The calls that a run of a suite still needs: to its model, and then to its judge."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
+from itertools import chain, islice
 
+from ledger._analysis.resources import Price
 from ledger._model.bodies import Body, JudgeResponse, Response
+from ledger._recording.budget import Forecast, usage_of
 from ledger._recording.endpoints.endpoint import ChatRequest, Endpoint
 from ledger._recording.job import Job
 from ledger._recording.judge import judge_reply
@@ -13,10 +16,26 @@ from ledger._recording.status import AttemptKey, RunStatus
 from ledger._store.writer import Appender
 
 
+def forecast_for(job: Job, run: OpenRun | None, prices: Mapping[str, Price]) -> Forecast:
+    earlier = chain(run.tally.attempts(), run.tally.retried) if run else ()
+    used = (attempt.usage for attempt in earlier)
+    unjudged = (call.response for call in run.pending.values()) if run else ()
+    used_since = map(usage_of, filter(None, unjudged))
+    return Forecast(prices.get(job.body.model), job.settings, chain(used, used_since))
+
+
 class SuiteCalls:
-    def __init__(self, job: Job, run: OpenRun, status: RunStatus) -> None:
+    def __init__(
+        self, job: Job, run: OpenRun, status: RunStatus, prices: Mapping[str, Price]
+    ) -> None:
         self.planned, self.done, self.secrets = run.body.planned, len(status.settled), job.secrets
         self._job, self._run, self._status = job, run, status
+        self.forecast = forecast_for(job, run, prices)
+        self._models = [(job.endpoint, self.forecast)]
+        if judge := job.judge:
+            used = map(usage_of, run.judge_replies)
+            forecast = Forecast(prices.get(judge.name), judge.to_send, used)
+            self._models.append((judge.endpoint, forecast))
 
     def waiting(self, *, resend_unknown: bool) -> Iterator[QueuedCall[AttemptKey]]:
         held = self._status.held(resend_unknown=resend_unknown)
@@ -32,10 +51,8 @@ class SuiteCalls:
     def appending(self) -> AbstractContextManager[Appender]:
         return self._run.appending()
 
-    def model_for(self, call: QueuedCall[AttemptKey]) -> tuple[str, Endpoint]:
-        if call.to_judge and (judge := self._job.judge):
-            return judge.name, judge.endpoint
-        return self._job.body.model, self._job.endpoint
+    def model_for(self, call: QueuedCall[AttemptKey]) -> tuple[Endpoint, Forecast]:
+        return self._models[call.to_judge]
 
     def prompt_for(
         self, call: QueuedCall[AttemptKey], rejected: set[str]
@@ -64,3 +81,17 @@ class SuiteCalls:
             for call in answered
             if not call.to_judge and call.record in self._run.pending
         ]
+
+
+class FirstCall(SuiteCalls):
+    """One of them, sent alone to learn which settings the model takes. Its reply counts."""
+
+    def waiting(self, *, resend_unknown: bool) -> Iterator[QueuedCall[AttemptKey]]:
+        calls = super().waiting(resend_unknown=resend_unknown)
+        return islice((call for call in calls if not call.to_judge), 1)
+
+    def follow(
+        self, appender: Appender, answered: Iterable[QueuedCall[AttemptKey]]
+    ) -> list[QueuedCall[AttemptKey]]:
+        super().follow(appender, answered)
+        return []

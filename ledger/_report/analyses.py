@@ -86,6 +86,17 @@ def _frontier(used: Resources) -> str:
     return ", ".join(name for name, value in on.items() if value) or ("no" if known else "unknown")
 
 
+def _parts(used: Resources) -> str:
+    priced = "" if used.batch_factor is None else f" at {used.batch_factor:g} of the listed prices"
+    parts = (
+        (used.reasoning_tokens, "reasoning token", ""),
+        (used.cached_tokens, "input token", " read from a cache"),
+        (used.cache_write_tokens, "input token", " written to a cache"),
+        (used.batched_calls, "call", f" in batches{priced}"),
+    )
+    return ", ".join(count(number, noun) + rest for number, noun, rest in parts if number)
+
+
 def resource_lines(report: ResourceReport) -> list[str]:
     views: dict[str, Callable[[Resources], list[str]]] = {
         "calls|input tokens|output tokens|tokens/correct|efficiency": lambda used: [
@@ -115,6 +126,8 @@ def resource_lines(report: ResourceReport) -> list[str]:
         rows = [[used.run, names[used.model], *cells(used)] for used in report.resources]
         lines += [*table(without_empty([["run", "model", *header.split("|")], *rows]), ""), ""]
     for used in report.resources:
+        if parts := _parts(used):
+            lines += wrap(f"Run {used.run} includes {parts}.")
         if used.failed_attempts:
             failed = f"{count(used.failed_attempts, 'attempt')} failed or never ran"
             lines += wrap(f"Run {used.run} is not rated: {failed}, which would make it look cheap.")

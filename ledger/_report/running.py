@@ -17,7 +17,9 @@ def run_lines(report: RunReport) -> list[str]:
     if report.estimated_input_tokens is not None:
         return [*_dry_run_lines(report, report.planned), *problem_lines(report.problems)]
     sent = f"Sent {count(report.sent, 'call')}" if report.sent else "Nothing was sent"
-    sent += f" as batch {report.batch}" if report.sent and report.batch else ""
+    if report.sent and report.batch and report.sent >= report.in_batch:
+        some = f", {report.in_batch:,} of them" if report.sent > report.in_batch else ""
+        sent += f"{some} as batch {report.batch}"
     if not report.sent and report.state == "finished":
         sent += "; another --label would run it again"
     state = f"{report.answered:,} of {count(report.planned, 'attempt')} answered"

@@ -48,6 +48,8 @@ class Usage(msgspec.Struct, gc=False):
     symptoms: "Symptoms | None" = None
     # On its way to the tally: the commitment that its prompt opens. None if that is withheld.
     opens: str | None = ""
+    # Its reasoning, cached and cache-write tokens, and whether it went in a batch.
+    parts: tuple[int | None, int | None, int | None, bool] | None = None
 
 
 NO_USAGE = Usage()
@@ -194,6 +196,9 @@ def attempt_of(run: Run, call: Call, derived: list[Derivation], place: Place) ->
         response.seconds,
         settings=prompt.settings,
     )
+    parts = response.reasoning_tokens, response.cached_tokens, response.cache_write_tokens
+    if response.batched or parts != (None, None, None):
+        usage.parts = (*parts, response.batched)
     if has_signal(response, parse):
         from ledger._scoring.signals import signals_of
 

@@ -46,6 +46,8 @@ _PLAIN = (
 )
 # What `calibration` uses. `confidence` is only what was recorded beside the reply: it is read back.
 _SIGNALS = ("stated_confidence", "token_confidence", "judge_confidence")
+# With the tokens, all that a price needs. They are read back from the details.
+_PARTS = ("reasoning_tokens", "cached_tokens", "cache_write_tokens", "batched")
 
 
 class ExportReport(Report, kw_only=True):
@@ -138,6 +140,7 @@ def _write_rows(
         row["answer"] = answer if derived.value is None else derived.value
         row |= {"outcome": attempt.results[0].outcome, "record": attempt.response}
         row |= zip(_SIGNALS, attempt.usage.signals or (), strict=False)
+        row |= zip(_PARTS, attempt.usage.parts or (), strict=False)
         for scorer, result in zip(run.tally.run.scorers, attempt.results, strict=True):
             row |= {} if result.value is None else {f"value:{scorer.name}": result.value}
         return emit(run, row, details)
@@ -158,7 +161,7 @@ _Write = Callable[[dict[str, Any], Details, Head | None], None]
 
 def _jsonl_writer(file: IO[bytes]) -> _Write:
     def write(row: dict[str, Any], details: Details, head: Head | None) -> None:
-        ordered = dict.fromkeys((*_FIRST, *_PLAIN, ACCEPTED, *_SIGNALS)) | row
+        ordered = dict.fromkeys((*_FIRST, *_PLAIN, ACCEPTED, *_SIGNALS, *_PARTS)) | row
         file.write(encode(ordered | {DETAILS: details} | ({HEAD: head} if head else {})) + b"\n")
 
     return write
@@ -171,7 +174,7 @@ def _csv_writer(file: IO[bytes], runs: Sequence[ScoredRun]) -> _Write:
     scorers = (scorer for run in runs for scorer in run.tally.run.scorers if scorer.parser is None)
     values = {f"value:{scorer.name}": 0 for scorer in scorers}
     # A new column goes last, so that a program that counts columns keeps working.
-    columns = [*_FIRST, *tags, *_PLAIN, *values, DETAILS, HEAD, ACCEPTED, *_SIGNALS]
+    columns = [*_FIRST, *tags, *_PLAIN, *values, DETAILS, HEAD, ACCEPTED, *_SIGNALS, *_PARTS]
     names = list(map(inert, columns))
     text = io.StringIO()
     writer = csv.DictWriter(text, names)

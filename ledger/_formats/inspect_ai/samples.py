@@ -251,6 +251,8 @@ class SampleReader:
             if usage.input_tokens is not None:
                 response.input_tokens = min(usage.input_tokens + cached, 2**53)
             response.output_tokens, response.cost = usage.output_tokens, usage.total_cost
+            response.cached_tokens = usage.input_tokens_cache_read or None
+            response.cache_write_tokens = usage.input_tokens_cache_write or None
         return response
 
     def _evidence(self, name: str, score: _SampleScore, response: Response) -> Evidence:

@@ -26,7 +26,7 @@ class Model:
     api_key_env: str | None = field(default=None, kw_only=True)
     # Called with the messages, and the settings as keywords.
     function: Callable[..., Any] | None = field(default=None, kw_only=True)
-    # Of one HTTP call. A function is never interrupted.
+    # Of one HTTP call, from its start to its last byte. A function is never interrupted.
     timeout: float = field(default=600, kw_only=True)
 
     @property
@@ -81,6 +81,13 @@ class BatchError(Exception):
         self.unknown, self.status = unknown, status
 
 
+class ResultsGoneError(BatchError):
+    """The batch has ended, and the provider no longer has what it brought."""
+
+    def __init__(self, batch: str) -> None:
+        super().__init__(f"the results of batch {batch} have expired or were deleted", unknown=True)
+
+
 class Batches(Protocol):
     def submit(self, token: str, requests: Mapping[str, ChatRequest]) -> str: ...
 
@@ -109,15 +116,20 @@ def checked(fields: Mapping[str, Any]) -> Response:
         if name not in Response.__struct_fields__:
             continue
         try:
-            alone = msgspec.convert({"text": None, name: storable(value)}, Response)
+            # A count may come as 2.0.
+            strict = not name.endswith("_tokens")
+            alone = msgspec.convert({"text": None, name: storable(value)}, Response, strict=strict)
         except (ValueError, msgspec.ValidationError):
             continue
         setattr(response, name, getattr(alone, name))
     return response
 
 
-def without_rejected(settings: Mapping[str, Any], rejected: set[str]) -> dict[str, Any]:
-    kept = {name: value for name, value in settings.items() if name not in rejected}
-    if "max_tokens" in rejected & settings.keys() and "max_completion_tokens" not in rejected:
-        kept["max_completion_tokens"] = settings["max_tokens"]
-    return kept
+def member(value: Any, *path: str | int) -> Any:
+    """What lies at `path` in a provider's JSON, or None if it has another form."""
+    try:
+        for step in path:
+            value = value[step]
+    except (KeyError, IndexError, TypeError):
+        return None
+    return value

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping
+from functools import partial
 from typing import Any
 
 from ledger._model.bodies import Response
@@ -10,19 +11,25 @@ from ledger._recording.endpoints.endpoint import (
     BatchState,
     ChatRequest,
     Delivery,
+    ResultsGoneError,
     checked,
     failed,
+    member,
+    unpaid,
 )
-from ledger._recording.endpoints.sdk import CLOCK_SLACK_SECONDS, SdkEndpoint, member, refusal
+from ledger._recording.endpoints.refusals import error_in_reply, refusal
+from ledger._recording.endpoints.sdk import CLOCK_SLACK_SECONDS, SdkEndpoint
+from ledger._recording.endpoints.usage import read_usage
 from ledger._scoring.v2.reasoning import is_broken_off
 
 _PATH = "/v1/chat/completions"
 _ENDED = ("completed", "failed", "expired", "cancelled")
 
 
-def read_completion(body: Any) -> Response:
-    choice = member(body, "choices", 0)
-    error = member(body, "error") or member(choice, "error")
+def read_completion(body: Any, settings: Mapping[str, Any], headers: Mapping[str, str]) -> Delivery:
+    choice, usage = member(body, "choices", 0), member(body, "usage")
+    # Gemini wraps an error in an array.
+    error = member(body, "error") or member(body, 0, "error") or member(choice, "error")
     message = member(choice, "message")
     text, reasoning = member(message, "content"), _reasoning(message)
     if isinstance(text, list):
@@ -32,27 +39,25 @@ def read_completion(body: Any) -> Response:
     reason = "refusal" if refused else _broken_off(stated) or _broken_off(native) or stated
     extra = {"reasoning": reasoning, "finish_reason": reason != stated and stated}
     # What the server began or blocked is the attempt. A bare error is a call that may be retried.
-    if _broken_off(reason) and (text or reasoning or reason != "error" or not error):
+    is_cut = reason == "length" and not text
+    if is_cut or (_broken_off(reason) and (text or reasoning or reason != "error" or not error)):
         extra["error"], error = error, None
-    elif not isinstance(message, dict) and (error or reason != "length"):
-        # Some gateways put an error in a reply with status 200.
-        return failed(f"no completion in the reply: {json.dumps(error or body)}", unknown=not error)
-    tokens = member(choice, "logprobs", "content")
-    return checked(
-        {
-            "text": refused or text,
-            "error": json.dumps(error) if error else None,
-            "finish_reason": reason,
-            "model": member(body, "model"),
-            "input_tokens": member(body, "usage", "prompt_tokens"),
-            "output_tokens": member(body, "usage", "completion_tokens"),
-            "cost": member(body, "usage", "cost"),
-            "logprobs": [(member(token, "token"), member(token, "logprob")) for token in tokens]
-            if isinstance(tokens, list)
-            else [],
-            "extra": {name: value for name, value in extra.items() if value},
-        }
-    )
+    elif error and not (text or reasoning):
+        return error_in_reply(error, usage, settings, headers)
+    elif not isinstance(message, dict):
+        return Delivery(failed(f"no completion in the reply: {json.dumps(body)}", unknown=True))
+    tokens, counts = member(choice, "logprobs", "content"), read_usage(usage)
+    fields = {
+        "text": refused or text,
+        "error": json.dumps(error) if error else None,
+        "finish_reason": reason,
+        "model": member(body, "model"),
+        "logprobs": [(member(token, "token"), member(token, "logprob")) for token in tokens]
+        if isinstance(tokens, list)
+        else [],
+        "extra": counts["extra"] | {name: value for name, value in extra.items() if value},
+    }
+    return Delivery(checked(counts | fields))
 
 
 def _joined(parts: list[Any]) -> str:
@@ -87,13 +92,9 @@ class OpenAIEndpoint(SdkEndpoint):
 
     def send(self, request: ChatRequest) -> Delivery:
         create = self._client.chat.completions.with_raw_response.create
-        try:
-            raw = create(
-                model=self._model.name, messages=request.messages, extra_body=self._body(request)
-            )
-            return Delivery(read_completion(json.loads(raw.http_response.content)))
-        except Exception as error:
-            return self._failure(error, request.settings)
+        asked = {"model": self._model.name, "messages": request.messages}
+        post = partial(create, **asked, extra_body=self._body(request))
+        return self._call(post, read_completion, request.settings)
 
     def submit(self, token: str, requests: Mapping[str, ChatRequest]) -> str:
         lines = (
@@ -132,25 +133,32 @@ class OpenAIEndpoint(SdkEndpoint):
     def state(self, batch: str) -> BatchState:
         with self._batch_errors():
             found = self._client.batches.retrieve(batch)
-        causes = [error.message or "" for error in (found.errors and found.errors.data) or ()]
-        why = "; ".join([f"the batch {found.status}", *causes[:3]])
+        errors = (found.errors and getattr(found.errors, "data", None)) or ()
+        causes = [f"{error.message or ''} ({error.code})" for error in errors[:3]]
+        why = "; ".join([f"the batch {found.status}", *causes])
         not_run = None if found.status == "completed" else why
         return BatchState(batch, str(found.status), found.status in _ENDED, not_run)
 
     def results(self, batch: str, settings: Mapping[str, Any]) -> Iterator[tuple[str, Response]]:
-        lines = []
         with self._batch_errors():
             found = self._client.batches.retrieve(batch)
-            # An expired or cancelled batch may have both files too.
-            for file in filter(None, (found.output_file_id, found.error_file_id)):
-                content = self._client.files.content(file).content
-                lines += [json.loads(line) for line in content.split(b"\n") if line.strip()]
-        for line in lines:
+        # An expired or cancelled batch may have both files too.
+        replies, errors = self._lines(found.output_file_id), self._lines(found.error_file_id)
+        answered = found.request_counts and found.request_counts.completed
+        if replies is None or (answered and not replies):
+            raise ResultsGoneError(batch)
+        for line in (*replies, *(errors or ())):
             status, body = member(line, "response", "status_code"), member(line, "response", "body")
+            error = member(line, "error")
             if status == 200:
-                response = read_completion(body)
+                response = read_completion(body, settings, {}).response
             elif isinstance(status, int):
-                response = refusal(status, json.dumps(body), settings, {}).response
+                response = refusal(status, body, settings, {}).response
+            elif member(error, "code") in ("batch_expired", "batch_cancelled"):
+                response = unpaid(json.dumps(error))
             else:
-                response = failed(json.dumps(member(line, "error")))
+                response = error_in_reply(error, None, settings, {}).response
             yield str(member(line, "custom_id")), response
+
+    def _lines(self, file: str | None) -> list[Any] | None:
+        return self._download(lambda: self._client.files.content(file).content) if file else []

@@ -25,7 +25,7 @@ def _each(names: Sequence[str], analysis: _Analysis) -> dict[str, _Analysis]:
 
 _OF_A_DIFFERENCE = ("difference", "p", "p_adjusted", "up", "down", "detectable", "items_needed")
 _OF_A_PAIR = ("paired_items", "flips", "changed_answers", "parse_flips", "error_flips")
-_PRICES = ("input_price", "output_price")
+_PRICES = ("input_price", "output_price", "cached_input_price", "cache_write_price", "batch_factor")
 FIGURES = {
     **_each(
         [*(f"{rate}.{name}" for rate in RATES for name in _OF_A_DIFFERENCE), *_OF_A_PAIR],

@@ -8,7 +8,7 @@ from ledger._analysis.behaviours import behaviour_tag
 from ledger._analysis.calibration import BINS, Calibration, CalibrationReport, calibrate, point_at
 from ledger._analysis.evidence import evidence_behaviour
 from ledger._analysis.failures import FailureReport, collect
-from ledger._analysis.resources import Price, Resources, Total, resources_of
+from ledger._analysis.resources import BATCH_FACTOR, Price, Resources, Total, resources_of
 from ledger._analysis.runs import select
 from ledger._audit.write_ups.analyses.request import (
     Finding,
@@ -137,12 +137,19 @@ def _of_calibration(request: Request, found: Calibration) -> Fact:
 def spent(request: Request) -> Iterator[Finding]:
     price = None
     if request.options:
-        price = Price(*(request.number(f"{side}_price", 0, 1e12) for side in ("input", "output")))
+        given = request.number("input_price", 0, 1e12)
+        price = Price(
+            given,
+            request.number("output_price", 0, 1e12),
+            request.number("cached_input_price", 0, 1e12, given),
+            request.number("cache_write_price", 0, 1e12, given),
+            request.number("batch_factor", 0, 1, BATCH_FACTOR),
+        )
     name, _, part = request.name.partition(".")
     for run in request.runs:
         # The index is relative to every comparable run, whichever the comment selects.
         among = select(request.every_run, ()) if name == "efficiency_index" else [run]
-        key = ("resources", labels(among), price and (price.input, price.output))
+        key = ("resources", labels(among), price)
         rows = request.once(key, partial(resources_of, among, {run.model: price} if price else {}))
         used = next((row for row in rows if row.run == run.label), None)
         value = getattr(used, name, None)
