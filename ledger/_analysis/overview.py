@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ledger._analysis.runs import select
 from ledger._analysis.score_report import ScoreReport
 from ledger._scoring.scored_run import ScoredRun
-from ledger._util.arguments import texts_of
+from ledger._util.arguments import several
 from ledger._util.errors import LedgerError
 
 
@@ -22,12 +22,12 @@ class Overview:
         measures: Sequence[str] = (),
     ) -> None:
         self._by, self._every_slice, self._names = by, every_slice, runs
-        self._measures, self._requirements = texts_of(measures), []
+        self._measures, self._requirements = several(measures), []
         if self._measures:
             from ledger._analysis.measures import checked_names
 
             self._measures = checked_names(self._measures)
-        if texts := texts_of(require):
+        if texts := several(require):
             from ledger._analysis.requirements import Requirement
 
             self._requirements = [Requirement.parse(text) for text in texts]

@@ -15,7 +15,7 @@ from ledger._scoring.v1.parsers import PARSERS, Reply, parse, without_reasoning
 from ledger._scoring.v2.parsers import parser_for
 from ledger._scoring.v2.reasoning import is_broken_off
 from ledger._scoring.verdicts import ParsedAnswer, is_cut
-from ledger._util.arguments import texts_of
+from ledger._util.arguments import several
 from ledger._util.errors import LedgerError, explained
 from ledger._util.scalars import plain, scalar
 from ledger._util.settings_files import parse_toml
@@ -155,7 +155,7 @@ class Policy(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     def _rule(self, tags: Mapping[str, str]) -> str | None:
         given = {(_folded(tag), _folded(value)) for tag, value in tags.items()}
         for tag, values in self.always_escalate.items():
-            for value in texts_of(values):
+            for value in several(values):
                 if (_folded(tag), _folded(value)) in given:
                     return f"{tag}={value} always goes to {self.handled_by}"
         return None

@@ -21,7 +21,7 @@ from ledger._scoring.calls import Call
 from ledger._scoring.intervals import exact_upper_bound
 from ledger._scoring.scored_run import EachCall, ScoredRun
 from ledger._scoring.statistics import binomial_cdf
-from ledger._util.arguments import texts_of
+from ledger._util.arguments import several
 from ledger._util.scalars import scalar
 from ledger._util.words import count, excerpt
 
@@ -224,7 +224,7 @@ def cautions(
             message = f"No item of run {run.label} has the tag {tag!r}, which the policy names."
             problems.append(Problem("unknown-tag", "unchecked", message))
     for tag, values in policy.always_escalate.items():
-        for value in texts_of(values):
+        for value in several(values):
             alone = Policy(always_escalate={tag: value})
             if tag.casefold() in tags and not any(alone._rule(case.tags) for case in cases):
                 message = f"The rule {tag}={value} applies to no item of run {run.label}."

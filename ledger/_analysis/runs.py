@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import msgspec
 
 from ledger._scoring.scored_run import ScoredRun
+from ledger._util.arguments import several
 
 # As `naming` reads them; none means every run that counts.
 RunNames = Sequence[str | int] | str | int
@@ -28,7 +29,7 @@ class Estimate(msgspec.Struct, frozen=True):
 
 def select(runs: Sequence[ScoredRun], names: RunNames) -> list[ScoredRun]:
     """The runs with these names, or with no names, all that count."""
-    names = [names] if isinstance(names, str | int) else names
+    names = several(names)
     if not names:
         return [run for run in runs if run.counts]
     from ledger._analysis.naming import named

@@ -16,7 +16,7 @@ from ledger._scoring.scorekeeper import Scorekeeper
 from ledger._scoring.tally import Findings, Tally
 from ledger._store.lineage import Lineage
 from ledger._store.verify import Scrutiny
-from ledger._util.arguments import PathLike
+from ledger._util.arguments import PathLike, several
 from ledger._util.parallel import workers
 from ledger._util.words import count
 
@@ -107,7 +107,7 @@ def scored_for(
     needs_others: Callable[[ScoredRun], bool] | None = None,
 ) -> ScoredLedger:
     """The runs that are named, and those set aside, which every answer tells of. Else all."""
-    if not (names := [names] if isinstance(names, str | int) else names):
+    if not (names := several(names)):
         return ScoredLedger(ledger, scrutiny, accept_grades=accept_grades)
     lineage = Lineage(ledger, scrutiny)
     if (records := lineage.verified[1]) and records.size_in_bytes > _SMALL_BYTES:

@@ -35,7 +35,7 @@ from ledger._scoring.scored_run import ScoredRun
 from ledger._store.handle import as_handle
 from ledger._store.location import LedgerFolder, open_folder
 from ledger._store.verify import Scrutiny
-from ledger._util.arguments import KeySource, PathLike, Progress, no_progress, texts_of
+from ledger._util.arguments import KeySource, PathLike, Progress, no_progress, several
 from ledger._util.errors import LedgerError, explained
 from ledger._util.scalars import plain, scalar
 from ledger._util.settings_files import read_toml
@@ -163,7 +163,7 @@ class Results:
         self, runs: RunNames = (), *, categories: Sequence[str] = (), item: str | None = None
     ) -> FailureReport:
         """Every unsuccessful attempt, or those of some categories or one item, with its text."""
-        categories = texts_of(categories)
+        categories = several(categories)
         if unknown := set(categories) - set(CATEGORIES):
             known = ", ".join(CATEGORIES)
             raise LedgerError("bad-option", f"{excerpt(min(unknown))} is not one of: {known}.")

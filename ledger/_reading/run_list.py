@@ -9,6 +9,7 @@ from ledger._analysis.runs import RunNames
 from ledger._model.problems import Report
 from ledger._model.scores import RunState
 from ledger._reading.scored_ledger import ScoredLedger
+from ledger._util.arguments import several
 
 
 class ListedRun(msgspec.Struct, kw_only=True):
@@ -40,7 +41,7 @@ class RunList(Report, kw_only=True):
 
 def list_runs(scored: ScoredLedger, names: RunNames) -> RunList:
     report, runs = RunList(), scored.runs
-    if scored.verified and (names := [names] if isinstance(names, str | int) else names):
+    if scored.verified and (names := several(names)):
         wanted = {run.label for name in names for run in named(runs, name, every=True)}
         runs = [run for run in runs if run.label in wanted]
     found = Counter(

@@ -105,7 +105,8 @@ class ScoredLedger:
 
     def require_intact(self) -> VerifiedLedger:
         if self._records is None:
-            message = f"{self.source} does not verify. `ledger verify` says why."
+            why = (one.message for one in self.verification.problems if one.code == "rolled-back")
+            message = f"{self.source} does not verify. {next(why, '`ledger verify` says why.')}"
             raise LedgerError("damaged-ledger", message)
         return self._records
 

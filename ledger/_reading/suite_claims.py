@@ -1,6 +1,5 @@
 """Hold a run to the suite whose name or digest it carries, and say how far it departs from it."""
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 
@@ -16,7 +15,7 @@ from ledger._scoring.scored_run import ScoredRun
 from ledger._scoring.tally import Findings, Tally
 from ledger._scoring.text import is_answerable
 from ledger._store.verified import VerifiedLedger
-from ledger._util.arguments import Paths
+from ledger._util.arguments import Paths, several
 from ledger._util.errors import LedgerError
 from ledger._util.words import count, excerpt
 
@@ -29,7 +28,7 @@ _Pair = tuple[ScoredRun, Reference]
 def given_suites(sources: Paths) -> list[Reference]:
     """Raises LedgerError for one that cannot be read."""
     # Not as paths, since "./escalation" is a folder and "escalation" is ours.
-    listed = [sources] if isinstance(sources, str | os.PathLike) else sources
+    listed = several(sources)
     references = [Reference.load(source, given=True) for source in dict.fromkeys(listed)]
     for own in references:
         if len(own.by_id) < len(own.suite.items):

@@ -36,7 +36,7 @@ from ledger._store.drafts import draft
 from ledger._store.handle import Handle
 from ledger._store.redact import Redactor, secrets_in_environment
 from ledger._store.writer import transaction
-from ledger._util.arguments import Progress, texts_of
+from ledger._util.arguments import Progress, several
 from ledger._util.errors import LedgerError, explained
 from ledger._util.words import count, excerpt
 
@@ -88,7 +88,7 @@ class Judge:
         limits = Limits(self.concurrency, self.max_calls, self.max_cost, read_prices(self.prices))
         limits.check([(model.name, model.to_send)])
         self._check(runs, model)
-        asking = _Asking(model, self._rubric(), texts_of(self.shapes), scored, runs, rescoring)
+        asking = _Asking(model, self._rubric(), several(self.shapes), scored, runs, rescoring)
         forecast = Forecast(limits.prices.get(model.name), model.to_send, asking.used)
         calls = JudgingCalls(book, model, asking.secrets, asking.questions, forecast)
         report, budget = rescoring.report, Budget(limits)
@@ -132,7 +132,7 @@ class Judge:
         if not runs:
             raise LedgerError("no-such-run", "The ledger has no run to judge.")
         shapes = {group.tags.get("shape") for run in runs for group in run.tally.groups()}
-        if unknown := set(texts_of(self.shapes)) - shapes:
+        if unknown := set(several(self.shapes)) - shapes:
             raise LedgerError("bad-option", f"No item has the shape {excerpt(min(unknown))}.")
         is_placed = self._model.provider or model.endpoint.base_url
         for run in runs:

@@ -6,7 +6,7 @@ from ledger._model.bodies import Rule, Scorer
 from ledger._scoring.calls import parse_and_match
 from ledger._scoring.rulebook import NotRecomputableError
 from ledger._scoring.text import is_blank, normalise
-from ledger._util.arguments import texts_of
+from ledger._util.arguments import several
 from ledger._util.errors import LedgerError
 from ledger._util.words import excerpt
 
@@ -24,7 +24,7 @@ def own_scorer(
     tolerance: str | float | None = None,
     version: int = 2,
 ) -> Scorer:
-    phrases = texts_of(abstain)
+    phrases = several(abstain)
     if any(is_blank(normalise(phrase)) for phrase in phrases):
         raise LedgerError("bad-option", "An abstention phrase cannot be empty.")
     parser = "pattern" if parser == "auto" and pattern is not None else parser

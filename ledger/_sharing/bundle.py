@@ -28,7 +28,7 @@ from ledger._store.segments import WITNESSED, segment_name
 from ledger._store.signing import SigningKey
 from ledger._store.verified import VerifiedLedger
 from ledger._store.verify import Scrutiny
-from ledger._util.arguments import PathLike, Progress, no_progress, paths_of
+from ledger._util.arguments import PathLike, Progress, no_progress, paths_of, several
 from ledger._util.errors import LedgerError
 from ledger._util.words import count
 
@@ -88,8 +88,7 @@ def bundle(
         for problem in scored.findings()
         if problem.severity == "error"
     ]
-    choices = [withhold] if isinstance(withhold, Withhold) else withhold
-    choices = [numbered(choice, scored.runs) for choice in choices]
+    choices = [numbered(choice, scored.runs) for choice in several(withhold)]
     reasons = {"the reason": " ".join(choice.reason for choice in choices).encode(errors="replace")}
     hidden = Withheld(records, choices, files | reasons) if choices else None
     if hidden:

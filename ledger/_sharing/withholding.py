@@ -21,6 +21,7 @@ from ledger._reading.amendments import take_amendments
 from ledger._scoring.scored_run import ScoredRun
 from ledger._store.sealed_lines import SealedLine
 from ledger._store.verified import VerifiedLedger
+from ledger._util.arguments import several
 from ledger._util.errors import LedgerError
 from ledger._util.words import count, excerpt
 
@@ -62,15 +63,11 @@ class Withhold:
 def numbered(withhold: Withhold, runs: Sequence[ScoredRun]) -> Withhold:
     """With each run as the number of the record that opens it."""
     numbers = [
-        name for name in _listed(withhold.runs) if str(name).isdecimal() and len(str(name)) < 20
+        name for name in several(withhold.runs) if str(name).isdecimal() and len(str(name)) < 20
     ]
-    words = [name for name in _listed(withhold.runs) if name not in numbers]
+    words = [name for name in several(withhold.runs) if name not in numbers]
     found = (run for name in words for run in named(runs, name, every=True))
     return replace(withhold, runs=numbers + [run.summary.corrects or run.label for run in found])
-
-
-def _listed(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str | int) else list(given)
 
 
 @dataclass(slots=True)
@@ -105,10 +102,10 @@ def chosen_records(
     """A choice that names nothing is refused: a misspelt id must not publish a private item."""
     unique = list({id(call): call for call in calls.values()}.values())
     names = {
-        *(("item", name) for name in _listed(withhold.items)),
-        *(("slice", name) for name in _listed(withhold.slices)),
+        *(("item", name) for name in several(withhold.items)),
+        *(("slice", name) for name in several(withhold.slices)),
     }
-    runs = {("run", int(name)) for name in _listed(withhold.runs)}
+    runs = {("run", int(name)) for name in several(withhold.runs)}
     found: set[tuple[str, Any]] = set()
     private: set[bytes] = set()
     for call in unique:
@@ -118,7 +115,7 @@ def chosen_records(
         }
         found |= (own & names) | ({("run", call.run)} & runs)
         private |= {call.asked} if own & names else set()
-    records, alone = _listed(withhold.records), set(remarks)
+    records, alone = several(withhold.records), set(remarks)
     found |= {("record", seq) for seq in records if seq in calls or seq in alone}
     wanted: set[tuple[str, Any]] = {*names, *runs, *(("record", seq) for seq in records)}
     if not wanted or not withhold.reason.strip():

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from ledger._core.keys import VerifierKey
-from ledger._util.arguments import KeySource
+from ledger._util.arguments import KeySource, several
 from ledger._util.errors import LedgerError, explained
 from ledger._util.words import excerpt
 
@@ -19,7 +19,7 @@ def parse_key(text: str, *, cosigner: bool = False) -> VerifierKey:
 
 def read_keys(source: KeySource, *, cosigners: bool = False) -> list[VerifierKey]:
     """Verifier keys given as text, or as files that hold one on each line."""
-    sources = [source] if isinstance(source, str | os.PathLike) else list(source)
+    sources = several(source)
     if not sources:
         raise LedgerError("bad-key", "The list of trusted keys is empty.")
     return [key for given in sources for key in _read_keys(os.fspath(given), cosigners=cosigners)]

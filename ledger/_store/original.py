@@ -1,6 +1,6 @@
 """Which of a ledger's folders this machine writes to. Writing to a second one would fork it.
 
-All of this is done under the ledger's lock and that of the machine's memory.
+Whatever decides a write is done under the ledger's lock and that of the machine's memory.
 """
 
 import json
@@ -158,6 +158,15 @@ def left_behind(folder: Path, seen: Checkpoint) -> LedgerError:
         "it, or go on in a successor with `ledger init --continues`.",
         _DISCARD,
     )
+
+
+def way_on(folder: Path, key: VerifierKey) -> str:
+    """For an owner whose folder fails to verify, since another copy has gone on."""
+    where = ""
+    with suppress(LedgerError, OSError):
+        if found := original_elsewhere(folder, key):
+            where = f" This machine writes to the ledger at {found[0]}."
+    return f"{where} `ledger recover` on this one says how to go on."
 
 
 def last_signed(folder: Path, key: VerifierKey, seen: Checkpoint | None) -> Checkpoint | None:

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ledger._util.errors import LedgerError
 
@@ -20,14 +20,15 @@ def no_progress(stage: str, done: int, total: int) -> None:
     return None
 
 
+def several(given: Any) -> list[Any]:
+    """One name, path or other value, or a collection of them."""
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return list(given)
+    return [] if given is None else [given]
+
+
 def paths_of(given: PathLike | Iterable[PathLike]) -> list[Path]:
-    """One path or several."""
-    return [Path(path) for path in ([given] if isinstance(given, str | os.PathLike) else given)]
-
-
-def texts_of(given: str | Iterable[str]) -> list[str]:
-    """One text or several."""
-    return [given] if isinstance(given, str) else list(given)
+    return list(map(Path, several(given)))
 
 
 def or_default(given: T | None, kind: type[T]) -> T:

@@ -167,6 +167,15 @@ def test_a_copy_that_is_behind_is_not_adopted_even_if_the_memory_lags(filled):
     write(filled)
 
 
+def test_a_folder_that_was_left_behind_is_told_where_the_ledger_went(filled):
+    shutil.copytree(filled.path, "copy")
+    adopt("copy")
+    write("copy")
+    message = refused(filled.path, lambda old: ledger.Grades(old).note(0, "Hm."), "damaged-ledger")
+    assert str(Path("copy").absolute()) in message
+    assert "`ledger recover`" in ledger.verify(filled).problems[0].message
+
+
 def test_a_copy_that_is_ahead_can_be_adopted(filled, monkeypatch):
     shutil.copytree(filled.path, "copy")
     with monkeypatch.context() as elsewhere:

@@ -26,7 +26,7 @@ from ledger._store.redact import without_credentials
 from ledger._store.sealed_lines import SealedLine
 from ledger._store.signing import SigningKey
 from ledger._store.verify import Scrutiny
-from ledger._util.arguments import KeySource, PathLike, Progress, no_progress, texts_of
+from ledger._util.arguments import KeySource, PathLike, Progress, no_progress, several
 from ledger._util.errors import LedgerError, within
 from ledger._util.scalars import figure
 
@@ -258,7 +258,7 @@ class Grades:
         """Responses, or a `sample` of them, that `grader` has not yet graded on the scale."""
         stated = self._state(lambda scored: set(map(opening_of, select(scored.runs, runs))))
         chosen = read_scale(scale or "correctness", stated.scales)
-        found = targets.responses(stated.scored, runs, texts_of(outcomes), sample, seed)
+        found = targets.responses(stated.scored, runs, several(outcomes), sample, seed)
         done = {
             grade.target
             for grade, signed in stated.entries

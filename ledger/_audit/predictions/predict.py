@@ -17,7 +17,7 @@ from ledger._store.people import KnownKeys
 from ledger._store.redact import without_credentials
 from ledger._store.signing import record_time
 from ledger._store.verify import Scrutiny
-from ledger._util.arguments import PathLike, texts_of
+from ledger._util.arguments import PathLike, several
 from ledger._util.errors import LedgerError
 from ledger._util.words import excerpt
 
@@ -69,7 +69,7 @@ def predict(
 
 
 def _models(name: str, models: Sequence[str]) -> list[str]:
-    listed = [model.strip() for model in texts_of(models)]
+    listed = [model.strip() for model in several(models)]
     if not conditions.GROUP_NAME.fullmatch(name) or not listed or not all(listed):
         message = f"The group {excerpt(name)} needs a one-word name and its models: small=a,b."
         raise LedgerError("bad-option", message)

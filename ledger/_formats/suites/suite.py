@@ -22,7 +22,7 @@ from ledger._model.bodies import ESCALATE, GROUP_TAG, Prompt, Rule, Scorer, Shap
 from ledger._model.storable import storable
 from ledger._model.values import encode, encode_sorted
 from ledger._scoring.choosing import own_scorer
-from ledger._util.arguments import PathLike
+from ledger._util.arguments import PathLike, several
 from ledger._util.errors import LedgerError
 from ledger._util.paths import is_same, without_litter
 from ledger._util.settings_files import read_text, read_toml
@@ -195,7 +195,7 @@ def load_suite(source: PathLike) -> Suite:
         return _assemble(SuiteFile(path.name, path.stem), path, [path])
     file = read_toml(path, SuiteFile)
     paths = []
-    for pattern in [file.items] if isinstance(file.items, str) else file.items:
+    for pattern in several(file.items):
         named = _inside(path, pattern)
         paths += [named] if named.exists() else without_litter(path.parent.glob(pattern)) or [named]
     names = [found.relative_to(path.parent) for found in dict.fromkeys(paths)]

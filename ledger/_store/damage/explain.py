@@ -282,15 +282,25 @@ class _Explainer:
             self.report("root-mismatch", message, "checkpoint")
         return holds
 
+    def _way_on(self, head: Checkpoint) -> str:
+        own = self.anchor if self.anchor and self.anchor.through == "own-pin" else None
+        if not own or head is not own.seen or self._files.bundle:
+            return ""
+        from ledger._store.original import way_on
+
+        return way_on(self._files.source.folder, own.key)
+
     def _extends(self, name: str, head: Checkpoint, roots: dict[int, bytes]) -> bool:
         if self.checkpoint and head.size > self.checkpoint.size:
             sizes = f"{count(self.checkpoint.size, 'record')}, but {name} has {head.size:,}"
-            self.report("rolled-back", f"This ledger seals {sizes}.", "checkpoint")
+            self.report(
+                "rolled-back", f"This ledger seals {sizes}.{self._way_on(head)}", "checkpoint"
+            )
             return False
         same_head = self.checkpoint and self.checkpoint.text == head.text
         if head.size in roots and roots[head.size] != head.root and not same_head:
             message = f"The first {count(head.size, 'record')} are not those that {name} seals."
-            self.report("history-rewritten", message, "checkpoint")
+            self.report("history-rewritten", message + self._way_on(head), "checkpoint")
         return roots.get(head.size) == head.root
 
 
