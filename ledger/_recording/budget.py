@@ -182,7 +182,7 @@ class Budget:
     def warnings(self) -> list[Problem]:
         found = []
         if self._surprise:
-            message = f"{self._surprise} This command spent {self._paid:.4g} in all."
+            message = f"{self._surprise} In all, {self._paid:.4g} counts against the cap."
             advice = (
                 "Check the prices, and whether reasoning is held to max_tokens. After such a call, "
                 "another leaves only with room for a reply of any length, or in a new command."
