@@ -30,7 +30,7 @@ def test_generated_files_are_current():
     assert {ROOT / name for name in files} >= set(ROOT.glob("schemas/[!v]*/*.json"))
 
 
-@pytest.mark.parametrize(("folder", "key"), LEDGERS, ids=lambda path: path.parent.name)
+@pytest.mark.parametrize(("folder", "key"), LEDGERS, ids=lambda path: path.stem)
 def test_stored_ledgers_verify_recompute_and_fit_the_schemas(folder, key):
     for command in (["verify"], ["recompute-scores", "--accept-grades"]):
         code, output = cli_json(*command, folder, "--key", key)
@@ -89,7 +89,7 @@ def test_python_examples_run(book, page):
     assert ledger.recompute_scores(accept_grades=True).ok
 
 
-def test_the_worked_audit_ran_the_shipped_suites():
-    for record in ledger.Ledger(ROOT / "audits/escalation/evals.ledger").records(kind="run"):
+def test_version_1_of_each_suite_keeps_the_digest_that_was_stored():
+    for record in ledger.Ledger(ROOT / "tests/frozen/escalation.ledger").records(kind="run"):
         suite = ledger.check_suite(f"{record.body['task']}@1")
         assert record.body["suite"]["sha256"] == suite.sha256

@@ -307,7 +307,8 @@ def test_a_limit_is_named_and_not_doubted(book):
 
 
 def test_whole_runs_of_the_shipped_suites_raise_nothing():
-    source, key = ROOT / "audits/escalation/evals.ledger", ROOT / "keys/escalation.vkey"
+    source = ROOT / "tests/frozen/escalation.ledger"
+    key = source.with_suffix(".vkey")
     for suite in (
         (),
         shipped_names(),

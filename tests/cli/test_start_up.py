@@ -81,6 +81,9 @@ def test_a_plain_table_loads_no_package_of_an_extra(tmp_path):
     ],
 )
 def test_a_command_loads_no_more_lines_than_its_budget(command, budget, audit):
-    folder, key = ROOT / f"audits/{audit}/evals.ledger", ROOT / f"keys/{audit}.vkey"
-    _, loaded = run_and_count(command, folder, "--key", key)
+    folder, key = {
+        "escalation": ("tests/frozen/escalation.ledger", "tests/frozen/escalation.vkey"),
+        "inspect-smollm2": ("audits/inspect-smollm2/evals.ledger", "keys/inspect-smollm2.vkey"),
+    }[audit]
+    _, loaded = run_and_count(command, ROOT / folder, "--key", ROOT / key)
     assert sum(loaded.values()) <= budget, loaded

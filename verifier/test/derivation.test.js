@@ -211,7 +211,7 @@ test("a withheld response is not derived, and a withheld verdict fails", async (
 test("the project's own ledgers", () => {
   const run = (ledger, key) =>
     cli(path(`../../${ledger}`), "--key", path(`../../${key}`), "--fast", "--derive");
-  const audit = run("audits/escalation/evals.ledger", "keys/escalation.vkey");
+  const audit = run("tests/frozen/escalation.ledger", "tests/frozen/escalation.vkey");
   assert.deepEqual([audit.status, audit.derivation.derived], [0, audit.derivation.verdicts]);
   for (const [ledger, key] of [
     ["v1.ledger", "v1.vkey"],
