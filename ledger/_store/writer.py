@@ -137,10 +137,20 @@ class Appender:
         start, prev = self.tip.tree.size, self.tip.last_id
         tree = self.tip.advance(leaf_hashes(leaves), batch.ids[-1], last_at, len(lines[-1]))
         if fitting == len(lines):
-            place = (segment, offset, len(data), blake3(data).digest())
-            chain = (start, self.tip.tree.size, prev, self.tip.last_id, tree)
             parents = [seq for seq in batch.parents if seq is not None and seq < start]
-            written = remembered.Stretch(*place, *chain, dict(batch.kinds), parents)
+            written = remembered.Stretch(
+                segment=segment,
+                offset=offset,
+                length=len(data),
+                digest=blake3(data).digest(),
+                start=start,
+                stop=self.tip.tree.size,
+                prev=prev,
+                last_id=self.tip.last_id,
+                tree=tree,
+                kinds=dict(batch.kinds),
+                parents=parents,
+            )
             remembered.remember(self._key.verifier, [written] if start else [])
 
     def _add_to(self, segment: int, lines: bytes) -> None:
