@@ -2,10 +2,10 @@
 
 import base64
 from dataclasses import dataclass
-from typing import Literal
 
 import msgspec
 
+from ledger._audit.replays import Outcome, Replay
 from ledger._audit.vouched import Vouched
 from ledger._core.bodies import body_fault
 from ledger._core.checkpoint import Checkpoint
@@ -23,8 +23,6 @@ from ledger._store.signing import SigningKey
 _PAYLOAD_TYPE = "application/vnd.in-toto+json"
 _STATEMENT_TYPE = "https://in-toto.io/Statement/v1"
 _PREDICATE_TYPE = "urn:eval-ledger:replication:1"
-
-Outcome = Literal["passed", "failed", "not-confirmed"]
 
 
 class Answers(msgspec.Struct, kw_only=True):
@@ -51,6 +49,8 @@ class Answers(msgspec.Struct, kw_only=True):
     strict: bool = False
     # By name, the digest of each suite of which the auditor gave their own copy.
     suites: dict[str, str] = {}
+    # The auditor's own replays under open weights.
+    replays: list[Replay] = []
 
 
 class Replication(msgspec.Struct, kw_only=True):

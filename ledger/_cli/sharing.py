@@ -91,6 +91,13 @@ def disclose_command(output: str, **given: Any) -> None:
 @options.accept_grades_option
 @options.suite_option
 @click.option(
+    "--replay",
+    "replays",
+    multiple=True,
+    metavar="FILE",
+    help="Your own result from `spot-check --weights --save`, to count and sign with this one.",
+)
+@click.option(
     "--strict", is_flag=True, help="Fail on any doubt, accepted or not, and any unbound claim."
 )
 @click.option("--verbose", "-v", is_flag=True, help="Show every score, claim, check and finding.")

@@ -12,6 +12,7 @@ from ledger._cli.output import finish, json_option, with_progress
 from ledger._cli.passphrases import passphrase_prompt
 from ledger._cli.running import model_options
 from ledger._report.problems import problem_lines
+from ledger._report.replay import replay_lines
 from ledger._report.sharing import cosign_lines, proof_lines, spot_check_lines
 from ledger._report.text import wrap
 from ledger._report.with_findings import with_findings
@@ -93,15 +94,24 @@ def check_proof_command(**given: Any) -> None:
 )
 @click.option("--grades", metavar="FILE", help="Read that sheet back, and correct the score by it.")
 @model_options("Ask this model again, and compare the verdicts.")
+@click.option(
+    "--weights",
+    metavar="NAME",
+    help="Replay the replies under these open weights: a folder, or a name on the hub.",
+)
+@click.option("--save", metavar="FILE", help="Keep the replay's result, for `replicate --replay`.")
 @options.key_option
 @options.ledger_jobs_and_json
 def spot_check_command(**given: Any) -> None:
-    """Draw a reproducible sample of replies, to measure the grader or ask the model again.
+    """Draw a reproducible sample of replies, to measure the grader or test the model.
 
     \b
     Example: ledger spot-check evals.zip --key publisher.vkey --nonce "my words" --sheet sample.csv
     """
     report = with_progress(library.spot_check, **given)
+    if replay := report.replay:
+        fit = "the sample fits these weights"
+        finish(report, lambda: with_findings(report, replay_lines(replay), fit))
     lines = spot_check_lines(report, blind=given["sheet"] is not None)
     if given["sheet"] and lines:
         lines[-1:] = [*wrap(f"Grade {given['sheet']}, then give it to --grades."), ""]

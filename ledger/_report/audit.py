@@ -11,6 +11,7 @@ from ledger._audit.predictions.review import PredictionResult
 from ledger._model.problems import Problem
 from ledger._report.grades import origins_line
 from ledger._report.problems import problem_lines
+from ledger._report.replay import replay_text
 from ledger._report.tables import aligned, shorten
 from ledger._report.text import (
     SCREEN_LINES,
@@ -104,7 +105,8 @@ def attestation_lines(attestation: AttestationResult) -> list[str]:
     for kind, codes in {"doubt": answers.doubts, "accepted doubt": answers.accepted_doubts}.items():
         if codes:
             details += f"; {count(sum(codes.values()), kind)}: {', '.join(list(codes)[:8])}"
-    return wrap(said, f"Attestation{place}: ", "    ") + bullets([details])
+    replays = (f"replay {replay_text(replay)}" for replay in answers.replays)
+    return wrap(said, f"Attestation{place}: ", "    ") + bullets([details, *replays])
 
 
 def outside_times(prediction: PredictionResult) -> list[str]:

@@ -11,6 +11,7 @@ from ledger._model.problems import DOUBTED, Problem
 from ledger._report.audit import audit_body
 from ledger._report.choices import choice_text
 from ledger._report.problems import in_order, problem_lines
+from ledger._report.replay import replay_text
 from ledger._report.text import label_of, labelled, result_line, spaced, unchecked_lines, wrap
 from ledger._report.verification import yes_or_no
 from ledger._report.vouched import LABEL_WIDTH, by_run, claim_text, entry_lines, score_texts, under
@@ -84,6 +85,7 @@ def _answer_lines(answers: Answers) -> list[str]:
     ]
     for name, digest in answers.suites.items():
         rows.append(("Your suite", f"{name}, sha256:{digest}"))
+    rows += [("Replay", replay_text(replay)) for replay in answers.replays]
     if answers.strict:
         rows.append(("Strict", "every page is held as strict, and no doubt is accepted"))
     return labelled(rows, LABEL_WIDTH)

@@ -8,8 +8,9 @@ from pathlib import Path
 import msgspec
 
 from ledger._audit import spec
-from ledger._audit.attestations import Answers, Outcome, Replication, attest
+from ledger._audit.attestations import Answers, Replication, attest
 from ledger._audit.audit import Audit, AuditReport, Options, finished
+from ledger._audit.replays import Outcome
 from ledger._audit.vouched import vouched_for
 from ledger._core.checkpoint import Checkpoint
 from ledger._core.keys import VerifierKey
@@ -18,6 +19,7 @@ from ledger._model.problems import Problem
 from ledger._model.values import encode
 from ledger._sharing.disclosure import with_disclosed
 from ledger._sharing.files import require_free
+from ledger._sharing.replay.saved import problems_of, read_replays
 from ledger._store import people, segments
 from ledger._store.bundle_files import sha256_of
 from ledger._store.durable import replace_file
@@ -54,6 +56,7 @@ def replicate(
     witnesses: Witnesses | None = None,
     disclosed: Paths = (),
     suite: Paths = (),
+    replays: Paths = (),
     accept_grades: bool = False,
     attest_as: str | None = None,
     output: PathLike | None = None,
@@ -65,11 +68,13 @@ def replicate(
     """Verify every signature, recompute the scores, and run the bundle's own audit.
 
     `suite` is your own copy of one or more suites, whose runs must have just its items.
+    `replays` are results that you saved from `spot_check`, which become part of this one.
     With `attest_as`, the key of that name signs the result, whatever it is, into `output`.
     With `strict`, every page is strict and every doubt fails, whatever the audit file accepts.
     """
     published = open_folder(bundle)
     signer = _signer(published, key, attest_as, output, passphrase)
+    replayed = read_replays(replays)
     scrutiny = Scrutiny(key, since, witnesses, fast=False, jobs=jobs, progress=progress)
     options = Options.checked(
         scrutiny, grader_key, auditor_key, accept_grades=accept_grades, strict=False, suite=suite
@@ -80,12 +85,17 @@ def replicate(
         source, refused = with_disclosed(records, disclosed)
     audit = Audit(spec.bundle_plan(source), options, AuditReport()).run()
     audit.report.problems += refused
+    if replayed and audit.scored and audit.scored.verified:
+        audit.report.problems += problems_of(replayed, audit.scored.records)
+    else:
+        replayed = {}
     found = finished(audit.report)
     report = ReplicationReport(
         **msgspec.structs.asdict(found), answers=_answers(found, accept_grades, strict=strict)
     )
     for reference in options.suites:
         report.answers.suites |= reference.digests_used()
+    report.answers.replays = list(replayed.values())
     if signer and output and key:
         _sign(report, audit, published, read_keys(key), signer, Path(output))
     return report

@@ -1,11 +1,12 @@
-"""Draw a sample that the publisher could not foresee, and regrade it or run it again."""
+"""Draw a sample that the publisher could not foresee, and regrade, rerun or replay it."""
 
 import hashlib
 import heapq
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -14,9 +15,11 @@ from ledger._analysis.runs import Estimate, RunNames, select
 from ledger._audit.grades import scales
 from ledger._audit.grades.sheet import SheetRow, read_sheet, sheet_bytes
 from ledger._audit.grades.targets import for_grading
+from ledger._audit.replays import Departure, Replay
 from ledger._core.checkpoint import Checkpoint
 from ledger._model.bodies import Prompt, Response
 from ledger._model.problems import Problem, Report
+from ledger._model.values import encode
 from ledger._reading.scored_ledger import ScoredLedger
 from ledger._recording.connecting import connect
 from ledger._recording.endpoints.endpoint import ChatRequest, Model
@@ -24,7 +27,9 @@ from ledger._recording.job import ask_once
 from ledger._scoring.attempts import Attempt
 from ledger._scoring.calls import Call
 from ledger._scoring.scored_run import ScoredRun
+from ledger._sharing.files import require_free
 from ledger._sharing.grader_errors import CorrectedScore, corrected_scores
+from ledger._sharing.replay import sample as replaying
 from ledger._store.durable import replace_file
 from ledger._store.proofs import Tree
 from ledger._store.verified import VerifiedLedger
@@ -44,6 +49,10 @@ _GRADES_ON_TRUST = (
     "that the sheet's grades are right, and that the nonce and size were chosen without regard to "
     "the result"
 )
+_BEYOND_A_REPLAY = (
+    "that a reply was not the best of several that were sampled, or edited to a token that was "
+    "nearly as likely; that the recorded prompts are fair"
+)
 
 
 class Drawn(msgspec.Struct, kw_only=True):
@@ -56,6 +65,9 @@ class Drawn(msgspec.Struct, kw_only=True):
     second_outcome: str | None = None
     second_response: str | None = None
     why_not: str | None = None
+    # With `weights`. A reply that is `unknown` may have a departure too, which `why_not` excuses.
+    fit: Literal["fits", "departs", "unknown"] | None = None
+    departure: Departure | None = None
 
 
 class SpotCheckReport(Report, kw_only=True):
@@ -67,6 +79,7 @@ class SpotCheckReport(Report, kw_only=True):
     agreement: Estimate | None = None
     # With `grades`: each rate of each run and slice that has a graded reply.
     corrected: list[CorrectedScore] = []
+    replay: Replay | None = None
 
 
 def spot_check(
@@ -78,6 +91,8 @@ def spot_check(
     sheet: PathLike | None = None,
     grades: PathLike | None = None,
     model: Model | None = None,
+    weights: PathLike | None = None,
+    save: PathLike | None = None,
     key: KeySource | None = None,
     jobs: int = 1,
     progress: Progress = no_progress,
@@ -85,23 +100,30 @@ def spot_check(
     """The same checkpoint, runs and nonce always give the same sample.
 
     `sheet` writes it as a grading sheet, and `grades` reads that back and corrects the scores for
-    the grader's errors. `model` is asked again.
+    the grader's errors. `model` is asked again. `weights` is a folder or a name on the Hugging Face
+    hub, under which the replies are replayed; `save` keeps that result for `replicate` to attest.
     """
-    if (
-        not nonce.strip()
-        or size < 1
-        or sum(given is not None for given in (sheet, grades, model)) > 1
-    ):
+    uses = sum(given is not None for given in (sheet, grades, model, weights))
+    if not nonce.strip() or size < 1 or uses > 1:
         message = (
-            "Give a nonce, a size of 1 or more, and at most one of a sheet, grades and a model."
+            "Give a nonce, a size of 1 or more, and at most one of a sheet, grades, a model and "
+            "weights."
         )
         raise LedgerError("bad-option", message)
+    if weights == "" or (save is not None and weights is None):
+        raise LedgerError("bad-option", "A replay needs --weights, with a folder or a name.")
+    if weights is not None:
+        replaying.require_extra()
     if sheet is not None and Path(sheet).exists():
         raise LedgerError("file-exists", f"{sheet} exists, and may hold someone's grades.")
     scored = ScoredLedger(ledger, Scrutiny(key, jobs=jobs, progress=progress), accept_grades=True)
     report = SpotCheckReport(nonce=nonce)
     if scored.sound:
         chosen = select(scored.runs, runs)
+        if save is not None:
+            require_free(Path(save), scored.records.source)
+        if weights is not None and not runs:
+            _require_one_model(chosen)
         rows = [] if grades is None else read_sheet(Path(grades), "utf-8")
         head = _head_at_draw(scored.records, rows, grades)
         drawn = _draw(chosen, head, nonce, size, report)
@@ -120,8 +142,15 @@ def spot_check(
                 report.corrected += corrected_scores(run, given, head.size)
         elif model:
             _run_again(scored, drawn, model, report, progress)
-    scored.report_into(report, lambda problem: problem.run is None)
-    if report.corrected:
+        elif weights is not None:
+            _replay(scored.records, chosen, drawn, os.fspath(weights), report, progress)
+    scored.report_into(report, lambda own: own.run is None or own.code == "not-replayed")
+    if report.replay:
+        others = (note for note in report.not_checked if not note.startswith("that a model really"))
+        report.not_checked = [_BEYOND_A_REPLAY, *others]
+        if save is not None:
+            replace_file(Path(save), encode(report.replay) + b"\n")
+    elif report.corrected:
         report.not_checked.insert(0, _GRADES_ON_TRUST)
     elif report.sample and sheet is not None:
         report.not_checked.insert(0, _NOT_YET_GRADED)
@@ -263,6 +292,42 @@ def _run_again(
         message = "The run was imported, so its harness may have sent more than its inputs."
         report.problems.append(Problem("prompts-differ", "warning", message))
     _conclude(report)
+
+
+def _require_one_model(runs: Sequence[ScoredRun]) -> None:
+    if len(models := list(dict.fromkeys(run.model for run in runs))) > 1:
+        named = ", ".join(excerpt(model) for model in models[:5]) + ", ..." * (len(models) > 5)
+        message = f"The ledger has several models: {named}. Choose one, or its runs, with --run."
+        raise LedgerError("bad-option", message)
+
+
+def _replay(
+    records: VerifiedLedger,
+    runs: Sequence[ScoredRun],
+    drawn: _Sample,
+    name: str,
+    report: SpotCheckReport,
+    progress: Progress,
+) -> None:
+    weights, digest = replaying.load(name, progress)
+    traces = replaying.traces_of(records, drawn, weights, progress)
+    found = [replaying.replayed(trace) for trace in traces]
+    for pick, own in zip(report.sample, found, strict=True):
+        pick.fit, pick.departure = own.finding.fit, own.departure
+        pick.why_not = own.finding.why if pick.fit == "unknown" else None
+    report.replay = Replay(
+        # A folder's place on this machine is nobody else's business.
+        weights=Path(name).resolve().name if Path(name).is_dir() else name,
+        sha256=digest,
+        precision=weights.precision,
+        checkpoint=records.head.text.decode(),
+        runs=[run.label for run in runs],
+        models=list(dict.fromkeys(run.model for run in runs)),
+        nonce=report.nonce,
+        replies=report.attempts,
+        drawn=len(drawn),
+    )
+    report.problems += replaying.conclude(report.replay, drawn, traces, found)
 
 
 def _is_derivable(run: ScoredRun, prompt: Prompt, attempt: Attempt) -> bool:
