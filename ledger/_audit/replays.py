@@ -28,6 +28,8 @@ class Replay(msgspec.Struct, kw_only=True):
     weights: str
     sha256: Annotated[str, msgspec.Meta(pattern="^[0-9a-f]{64}$")]
     precision: str
+    # A repetition penalty that servers apply unasked, if a run fits better under it.
+    penalty: float | None = None
     # What was drawn from, and how.
     checkpoint: str
     runs: list[str]

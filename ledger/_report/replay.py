@@ -10,9 +10,10 @@ from ledger._util.words import count
 
 def replay_lines(replay: Replay) -> list[str]:
     drawn = f"{replay.drawn:,} of {count(replay.replies, 'reply', 'replies')} of {_source(replay)}"
+    penalty = f", with a server's default repetition penalty of {replay.penalty}"
     rows = [
         ("Drawn", f"{drawn}, with the nonce {replay.nonce}"),
-        ("Weights", f"{replay.weights}, run in {replay.precision}"),
+        ("Weights", f"{replay.weights}, run in {replay.precision}{penalty * bool(replay.penalty)}"),
         ("Digest", f"sha256:{replay.sha256}"),
     ]
     if replay.upper_bound is not None and replay.fit:

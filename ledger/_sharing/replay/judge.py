@@ -61,6 +61,8 @@ class Trace(msgspec.Struct, frozen=True):
     excuse: str | None = None
     end_excuse: str | None = None
     shortfall: str | None = None
+    # The repetition penalty under which it was replayed.
+    penalty: float | None = None
 
 
 class Finding(NamedTuple):
@@ -82,6 +84,12 @@ def drifts(steps: Sequence[Step]) -> dict[int, float]:
 
 def _drift(recorded: float, own: float) -> float:
     return min(abs(recorded - own), 20.0) if recorded == recorded else 20.0
+
+
+def strain(trace: Trace | str) -> float:
+    """How badly it fits, by which two accounts of how a run was decoded are compared."""
+    steps = trace.steps if isinstance(trace, Trace) else []
+    return max(0.0, sum(step.draw.excess if step.draw else step.gap for step in steps))
 
 
 def judge_reply(trace: Trace) -> Finding:

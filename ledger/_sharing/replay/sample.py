@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -56,7 +56,7 @@ def traces_of(
     records: VerifiedLedger, drawn: Sample, weights: "Weights", progress: Progress
 ) -> list[Trace | str]:
     """For each attempt its trace, or why it has none."""
-    from ledger._sharing.replay.tracing import trace_of
+    from ledger._sharing.replay.tracing import traces_of_run
 
     lines = records.quote(seq for _, own in drawn for seq in (own.first, own.response))
     traces: dict[int, Trace | str] = {}
@@ -71,14 +71,19 @@ def traces_of(
             exchanges[at] = exchange_of(body, prompt, response, time)
         except CannotReplayError as cause:
             traces[at] = str(cause)
-    # Prompts that start alike come together, so that the model reads that start once.
-    for at in sorted(exchanges, key=lambda at: str(exchanges[at].asked)):
-        try:
-            traces[at] = trace_of(exchanges[at], weights)
-        except CannotReplayError as cause:
-            traces[at] = str(cause)
-        progress("Replaying", len(traces), len(drawn))
+    for label in dict.fromkeys(run.label for run, _ in drawn):
+        own = [at for at in exchanges if drawn[at][0].label == label]
+        # Prompts that start alike come together, so that the model reads that start once.
+        own.sort(key=lambda at: str(exchanges[at].asked))
+        found = traces_of_run(
+            [exchanges[at] for at in own], weights, partial(_of_run, progress, label)
+        )
+        traces.update(zip(own, found, strict=True))
     return [traces[at] for at in range(len(drawn))]
+
+
+def _of_run(progress: Progress, run: str, stage: str, done: int, total: int) -> None:
+    progress(f"{stage}, run {run}", done, total)
 
 
 def replayed(trace: Trace | str) -> Replayed:
@@ -111,6 +116,8 @@ def conclude(
     replay.fit = sum(map(len, fitting.values()))
     replay.unknown = len(drawn) - replay.fit - len(problems)
     replay.sampled = sum(bool(own.temperature) for run in fitting.values() for own in run)
+    penalties = (trace.penalty for trace in traces if isinstance(trace, Trace))
+    replay.penalty = next(filter(None, penalties), None)
     whole = _of_the_whole(fitting)
     if not whole:
         others = len(drawn) - replay.fit

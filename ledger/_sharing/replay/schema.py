@@ -1,9 +1,8 @@
 """A reply's JSON Schema as a grammar, which says what else the model could have written."""
 
 import json
-from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import product
 from typing import Any
 
@@ -15,69 +14,80 @@ from ledger._sharing.replay.weights import Weights
 
 _LONGEST_SCHEMA = 200_000
 _HOLDERS = ("properties", "patternProperties", "$defs", "definitions")
+_DATA = ("const", "enum", "default", "examples")
+# Forcing would rule out all but one way to split a fixed word into tokens.
+_GRAMMAR = '%llguidance {"no_forcing": true}\nstart: %json '
 
 
 class HeldReply:
-    """A reply that follows its schema."""
+    def __init__(self, grammar: str, text: bytes, weights: Weights, literals: set[bytes]) -> None:
+        self._matcher = llguidance.LLMatcher(weights.vocabulary, grammar, log_level=0)
+        self._weights, self._at = weights, 0
+        self.text, self.rivals = text, JsonRivals(text, literals)
+        # The library takes a listed 1.0 only as 1, and other servers write it as it is listed.
+        self._points = {
+            end - 2
+            for start, end, _ in self.rivals.lexemes
+            if text[start:end] in literals and text.endswith(b".0", start, end)
+        }
 
-    def __init__(self, matcher: Any, text: bytes, weights: Weights, rivals: JsonRivals) -> None:
-        self._matcher, self._weights, self._at = matcher, weights, 0
-        self.text, self.rivals = text, rivals
+    def follows_schema(self, *, to_its_end: bool) -> bool:
+        self._advance(len(self.text))
+        return not self._matcher.is_error() and (self._matcher.is_accepting() or not to_its_end)
 
     def allowed(self, at: int) -> bytes:
         """A byte for each token, which is zero unless it may follow the first `at` bytes."""
-        if at < self._at:
-            self._matcher.reset()
-            self._at = 0
-        self._matcher.consume_tokens(self._weights.tokens_of(self.text[self._at : at]))
-        self._at = at
-        allowed = bytes(self._matcher.compute_logit_bias())
+        self._advance(at)
+        matcher = self._matcher
+        if at - 1 in self._points:
+            matcher = matcher.deep_copy()
+            matcher.consume_tokens(self._weights.tokens_of(b"."))
+        allowed = bytes(matcher.compute_logit_bias())
         if self._matcher.is_error():
             raise CannotReplayError("its schema is too complex for the grammar library")
-        return allowed
+        return bytes(len(allowed)) if matcher.is_error() else allowed
+
+    def _advance(self, to: int) -> None:
+        if to < self._at:
+            self._matcher.reset()
+            self._at = 0
+        kept = (at for at in range(self._at, to) if self._points.isdisjoint((at, at - 1)))
+        self._matcher.consume_tokens(self._weights.tokens_of(bytes(self.text[at] for at in kept)))
+        self._at = to
 
 
 def held_to(schema: dict[str, Any], text: bytes, weights: Weights, cut: bool) -> HeldReply | None:
-    """None if the reply does not follow the schema, or no grammar can be made of that."""
-    literals: set[bytes] = set()
-    tokens = weights.tokens_of(text)
+    """Under the narrowest reading of the schema that the reply follows. None if there is none."""
     with suppress(ValueError, RecursionError):
-        for grammar in _grammars(schema, text, literals):
-            matcher = llguidance.LLMatcher(weights.vocabulary, grammar, log_level=0)
-            unused = matcher.deep_copy()
-            if text and matcher.consume_tokens(tokens) and (cut or matcher.is_accepting()):
-                return HeldReply(unused, text, weights, JsonRivals(text, literals))
+        if not text or len(json.dumps(schema)) > _LONGEST_SCHEMA:
+            return None
+        for is_closed, is_reordered in product((True, False), (False, True)):
+            reading = _Reading(text, is_closed, is_reordered)
+            grammar = _GRAMMAR + json.dumps(reading.of(schema))
+            held = HeldReply(grammar, text, weights, reading.literals)
+            if held.follows_schema(to_its_end=not cut):
+                return held
     return None
-
-
-def _grammars(schema: dict[str, Any], text: bytes, literals: set[bytes]) -> Iterator[str]:
-    """The ways in which servers read a schema, the narrowest first."""
-    if len(json.dumps(schema)) > _LONGEST_SCHEMA:
-        return
-    for choices in product((True, False), (False, True), (False, True)):
-        read = _Reading(text, literals, *choices).of(schema)
-        # Forcing would rule out all but one way to split a fixed word into tokens.
-        yield '%llguidance {"no_forcing": true}\nstart: %json ' + json.dumps(read)
 
 
 @dataclass
 class _Reading:
+    """One of the ways in which servers read a schema."""
+
     text: bytes
-    literals: set[bytes]
     # Whether members that the schema does not name are ruled out.
     is_closed: bool
     # Whether members come in the reply's order, in place of the schema's.
     is_reordered: bool
-    with_zeros: bool
+    # The numbers that it lists, as they are found.
+    literals: set[bytes] = field(default_factory=set)
 
     def of(self, schema: Any) -> Any:
         if isinstance(schema, list):
             return [self.of(part) for part in schema]
         if not isinstance(schema, dict):
             return schema
-        read = {
-            name: self._member(name, value) for name, value in schema.items() if name[:2] != "x-"
-        }
+        read = {name: self._member(name, own) for name, own in schema.items() if name[:2] != "x-"}
         if isinstance(members := read.get("properties"), dict):
             if self.is_closed:
                 read.setdefault("additionalProperties", False)
@@ -85,17 +95,15 @@ class _Reading:
             order = self._place if self.is_reordered else self._is_absent
             read["properties"] = dict(sorted(members.items(), key=order))
         values = [read["const"]] if "const" in read else read.get("enum")
-        numbers = [v for v in values if type(v) in (int, float)] if isinstance(values, list) else []
-        self.literals.update(json.dumps(number).encode() for number in numbers)
-        if self.with_zeros and numbers and numbers == values:
-            # The library takes 1.0 only as 1, and other servers only as 1.0.
-            return {"anyOf": [_just(number) for number in numbers]}
+        for value in values if isinstance(values, list) else ():
+            if type(value) in (int, float):
+                self.literals.add(json.dumps(value).encode())
         return read
 
     def _member(self, name: str, value: Any) -> Any:
         if name in _HOLDERS and isinstance(value, dict):
             return {key: self.of(part) for key, part in value.items()}
-        return value if name in ("const", "enum", "default", "examples") else self.of(value)
+        return value if name in _DATA else self.of(value)
 
     def _place(self, member: tuple[str, Any]) -> int:
         found = self.text.find(json.dumps(member[0], ensure_ascii=False).encode())
@@ -103,9 +111,3 @@ class _Reading:
 
     def _is_absent(self, member: tuple[str, Any]) -> int:
         return self._place(member) == len(self.text)
-
-
-def _just(number: float) -> dict[str, Any]:
-    if isinstance(number, float) and number.is_integer():
-        return {"type": "number", "minimum": number, "maximum": number + 2**-10}
-    return {"const": number}

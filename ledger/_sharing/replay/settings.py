@@ -5,7 +5,7 @@ They are the publisher's word. So one that bends the choice of tokens is named, 
 
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from ledger._model.bodies import Prompt, Run
 from ledger._util.words import excerpt
@@ -25,6 +25,13 @@ _BENDING = re.compile(
 )
 _NEUTRAL_AT_ONE = ("repetition_penalty", "repeat_penalty", "length_penalty", "num_beams", "best_of")
 _MOST_STOPS = 16
+
+
+class Penalty(NamedTuple):
+    """Divides the logits of the tokens that are among the last `window`."""
+
+    factor: float
+    window: int
 
 
 @dataclass(frozen=True)

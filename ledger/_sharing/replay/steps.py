@@ -9,7 +9,7 @@ import torch
 
 from ledger._sharing.replay.judge import MOST_GAP, Draw, Step
 from ledger._sharing.replay.schema import HeldReply
-from ledger._sharing.replay.settings import Decoding
+from ledger._sharing.replay.settings import Decoding, Penalty
 from ledger._sharing.replay.spelling import Spelling
 from ledger._sharing.replay.weights import Weights
 
@@ -24,12 +24,13 @@ class Scorer:
     spelling: Spelling
     decoding: Decoding
     held: HeldReply | None
+    penalty: Penalty | None
 
     def step(
-        self, row: Any, token: int, written: bytes, before: Sequence[int]
+        self, logits: Any, token: int, written: bytes, before: Sequence[int]
     ) -> tuple[Step, dict[int, float]]:
         """With the logit of each likely token that would give the same reply, `token` included."""
-        weights, spelling = self.weights, self.spelling
+        weights, spelling, row = self.weights, self.spelling, self._penalised(logits, before)
         offset, is_end = spelling.offset(written), token in weights.ends
         if is_end:
             token = max(weights.ends, key=lambda end: float(row[end]))
@@ -43,7 +44,7 @@ class Scorer:
         is_free = not self.held or offset < spelling.thought
         if is_free or at is not None:
             rival = self._look(open_row, token, written, at, spellers)
-        lead = -math.inf if rival is None else self._lead(row, rival, token, before)
+        lead = -math.inf if rival is None else float(row[rival]) - own
         recorded, logprob = spelling.recorded.get(offset, (None, None))
         is_recorded = recorded == piece and not is_end
         temperature = self.decoding.temperature
@@ -53,7 +54,7 @@ class Scorer:
             None if rival is None or rival in weights.ends else _shown(weights.pieces[rival]),
             lead,
             logprob if is_recorded else None,
-            self._logprobs(row, open_row, token) if is_recorded else (),
+            self._logprobs(logits, open_row, token) if is_recorded else (),
             self._draw(open_row, token, rival) if temperature and rival is not None else None,
         )
         return step, spellers
@@ -85,20 +86,15 @@ class Scorer:
                 rival = other
         return rival
 
-    def _lead(self, row: Any, rival: int, token: int, before: Sequence[int]) -> float:
-        """The lesser of its leads with and without the penalty that the weights ask for."""
-        penalty = self.weights.penalty
-
-        def penalised(which: int) -> float:
-            logit = float(row[which])
-            return min(logit / penalty, logit * penalty) if which in before else logit
-
-        lead = float(row[rival] - row[token])
-        return lead if penalty == 1 else min(lead, penalised(rival) - penalised(token))
+    def _penalised(self, row: Any, before: Sequence[int]) -> Any:
+        if not self.penalty:
+            return row
+        seen, factor = torch.tensor(before[-self.penalty.window :]), self.penalty.factor
+        return row.index_put((seen,), torch.minimum(row[seen] / factor, row[seen] * factor))
 
     def _logprobs(self, row: Any, open_row: Any, token: int) -> tuple[float, ...]:
         """Servers report them before or after the grammar, the temperature and the cut-offs."""
-        rows = [row, open_row] if self.held else [row]
+        rows = [row, open_row] if self.held or self.penalty else [row]
         if temperature := self.decoding.temperature:
             tempered = open_row / max(temperature, _COLDEST)
             rows += [tempered, _cut(tempered, token, self.decoding.top_k, self.decoding.top_p)]

@@ -6,16 +6,21 @@ prefers another way to split it, or white space that a server strips, that way i
 
 import heapq
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ledger._sharing.replay.exchange import CannotReplayError, Exchange, first_of
-from ledger._sharing.replay.judge import MOST_GAP, Step, Trace
+from ledger._sharing.replay.judge import MOST_GAP, Step, Trace, judge_reply, judge_sample, strain
 from ledger._sharing.replay.schema import HeldReply, held_to
+from ledger._sharing.replay.settings import Penalty
 from ledger._sharing.replay.spelling import Spelling, spelling_of
 from ledger._sharing.replay.steps import Scorer
 from ledger._sharing.replay.weights import Weights
+from ledger._util.arguments import Progress
 
 _MOST_PASSES = 24
+# So many of the replies that fit worst are tried under a penalty, before all of them are.
+_PROBED = 4
 # In logits. A way of writing the reply that is never further behind needs no other to be tried.
 _GOOD_ENOUGH = 0.25
 # llama.cpp lets a model put this before its JSON, and takes it off again.
@@ -32,24 +37,61 @@ class _Branch:
     steps: list[Step] = field(compare=False)
 
 
-def trace_of(exchange: Exchange, weights: Weights) -> Trace:
+def traces_of_run(
+    exchanges: Sequence[Exchange], weights: Weights, progress: Progress
+) -> list[Trace | str]:
+    """For each its trace, or why it has none. One run has one server, and so one penalty."""
+
+    def traced(exchange: Exchange, penalty: Penalty | None) -> Trace | str:
+        try:
+            return trace_of(exchange, weights, penalty)
+        except CannotReplayError as cause:
+            return str(cause)
+
+    best = []
+    for exchange in exchanges:
+        best.append(traced(exchange, None))
+        progress("Replaying", len(best), len(exchanges))
+    for penalty in weights.penalties:
+        traces = [trace for trace in best if isinstance(trace, Trace)]
+        departing = (judge_reply(trace).at is not None for trace in traces)
+        if not any(departing) and judge_sample(traces).fit != "departs":
+            break
+        worst = sorted(range(len(best)), key=lambda at: -strain(best[at]))[:_PROBED]
+        probed = {at: traced(exchanges[at], penalty) for at in sorted(worst)}
+        if any(strain(probed[at]) < strain(best[at]) / 2 for at in worst):
+            other = []
+            for at, exchange in enumerate(exchanges):
+                other.append(probed.get(at) or traced(exchange, penalty))
+                progress(f"Trying a penalty of {penalty.factor:g}", at + 1, len(exchanges))
+            best = min(best, other, key=lambda traces: sum(map(strain, traces)))
+    return best
+
+
+def trace_of(exchange: Exchange, weights: Weights, penalty: Penalty | None) -> Trace:
     prompt = weights.prompt_for(exchange)
-    trace = _trace(exchange, weights, prompt, spelling_of(exchange))
+    trace = _trace(exchange, weights, penalty, prompt, spelling_of(exchange))
     may_be_fenced = exchange.decoding.schema and not exchange.response.logprobs
     if may_be_fenced and any(step.gap > _GOOD_ENOUGH for step in trace.steps):
-        fenced = _trace(exchange, weights, prompt, spelling_of(exchange, _FENCE))
+        fenced = _trace(exchange, weights, penalty, prompt, spelling_of(exchange, _FENCE))
         # One that fits in neither way is shown as it was recorded.
         if _badness(fenced.steps) < min(_badness(trace.steps), (-math.inf, math.inf)):
             return fenced
     return trace
 
 
-def _trace(exchange: Exchange, weights: Weights, prompt: list[int], spelling: Spelling) -> Trace:
+def _trace(
+    exchange: Exchange,
+    weights: Weights,
+    penalty: Penalty | None,
+    prompt: list[int],
+    spelling: Spelling,
+) -> Trace:
     decoding, response, held = exchange.decoding, exchange.response, None
     if decoding.schema is not None:
         reply = spelling.text[spelling.start :].rstrip()
         held = held_to(decoding.schema, reply, weights, exchange.was_cut)
-    search = _Search(Scorer(weights, spelling, decoding, held), prompt, exchange.was_cut)
+    search = _Search(Scorer(weights, spelling, decoding, held, penalty), prompt, exchange.was_cut)
     steps = search.best_steps()
     if not steps:
         raise CannotReplayError("it was cut off before its first token")
@@ -74,7 +116,8 @@ def _trace(exchange: Exchange, weights: Weights, prompt: list[int], spelling: Sp
     }
     may_be_cut = exchange.was_cut or not (response.finish_reason or decoding.cap)
     end_excuse = "it stops early, and not at a recorded limit of tokens" if may_be_cut else None
-    return Trace(steps, decoding.temperature, first_of(excuses), end_excuse, first_of(shortfalls))
+    reasons = first_of(excuses), end_excuse, first_of(shortfalls)
+    return Trace(steps, decoding.temperature, *reasons, penalty.factor if penalty else None)
 
 
 def _has_forced_value(held: HeldReply, spelling: Spelling, steps: list[Step]) -> bool:
@@ -121,7 +164,7 @@ class _Search:
             if is_sampled and step.text is None and len(spellers) > 1:
                 step = Step(step.offset, None)  # it may have gone on in white space or a stop
             elif not (is_sampled or is_fixed or is_lost):
-                own, best = float(row[token]), max(spellers.values())
+                own, best = spellers[token], max(spellers.values())
                 for other, logit in spellers.items():
                     behind = max(best, own + step.lead) - logit
                     if other != token and behind <= MOST_GAP and cost + best - logit <= MOST_GAP:

@@ -13,6 +13,7 @@ import transformers
 
 from ledger._sharing.replay.exchange import CannotReplayError, Exchange
 from ledger._sharing.replay.files import unusable
+from ledger._sharing.replay.settings import Penalty
 from ledger._sharing.replay.spelling import utf8
 
 _LONGEST = 32_768
@@ -52,8 +53,9 @@ class Weights:
             cause = str(error).strip().partition("\n")[0][:300].rstrip(".")
             raise unusable(name, cause or type(error).__name__) from None
         self.context = min(_LONGEST, getattr(config, "max_position_embeddings", None) or _LONGEST)
-        # Some servers apply it unasked, and others do not.
-        self.penalty = float(model.generation_config.repetition_penalty or 1)
+        # What servers apply unasked: Ollama its own, and some others that of the weights.
+        own = float(model.generation_config.repetition_penalty or 1)
+        self.penalties = [Penalty(1.1, 64), *[Penalty(own, _LONGEST)] * (own != 1)]
         self.pieces: list[bytes] = [self.vocabulary.decode_bytes([token]) for token in range(size)]
         self.ids = {piece: token for token, piece in enumerate(self.pieces)}
         self._cache: Any = None
