@@ -93,6 +93,7 @@ def edited_traces(records, attempts, honest, weights):
 
 
 def status(traces):
+    traces = judge.allowing_for_quantising(traces)
     fits = [replayed(trace).finding.fit for trace in traces]
     fitting = [trace for trace, fit in zip(traces, fits, strict=True) if fit == "fits"]
     fits.append(judge.judge_sample(fitting).fit)

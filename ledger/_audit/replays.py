@@ -40,6 +40,8 @@ class Replay(msgspec.Struct, kw_only=True):
     fit: Count = 0
     # Of those that fit, how many were sampled above temperature 0.
     sampled: Count = 0
+    # And how many fit under a schema, which the publisher chose.
+    held: Count = 0
     unknown: Count = 0
     # The records of the replies that do not fit.
     not_fitting: list[Count] = []

@@ -37,6 +37,7 @@ def _source(replay: Replay) -> str:
 def _counts(replay: Replay) -> str:
     text = f"{replay.fit:,} of {count(replay.drawn, 'reply', 'replies')} fit"
     text += " one by one, but not together" * (replay.upper_bound is None)
+    text += f" ({replay.held:,} under the publisher's schema)" * bool(replay.held)
     text += f" ({replay.sampled:,} only as possible samples)" * bool(replay.sampled)
     text += f", {len(replay.not_fitting):,} did not" * bool(replay.not_fitting)
     return text + f", {replay.unknown:,} could not be judged" * bool(replay.unknown)

@@ -51,7 +51,7 @@ _GRADES_ON_TRUST = (
 )
 _BEYOND_A_REPLAY = (
     "that a reply was not the best of several that were sampled, or edited to a token that was "
-    "nearly as likely; that the recorded prompts are fair"
+    "nearly as likely; that the recorded prompts, schemas and stop strings are fair"
 )
 
 

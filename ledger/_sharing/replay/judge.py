@@ -11,13 +11,20 @@ from typing import Literal, NamedTuple
 import msgspec
 
 # In logits: how far behind its best rival a token at temperature 0 may be.
-MOST_GAP = 1.0
+MOST_GAP = 1.5
 # The mean of that gap over the sample's close calls, which are choices within `CLOSE` of a tie.
 CLOSE = 1.0
-_MEAN_GAP = 0.05
-# The mean distance from the recorded log-probabilities, for a reply and for a sample.
-_REPLY_DRIFT = 0.25
-_SAMPLE_DRIFT = 0.15
+_MEAN_GAP = 0.03
+# The distance from the recorded log-probabilities: for a token, and the means of a reply and sample.
+_TOKEN_DRIFT = 2.0
+_REPLY_DRIFT = 0.2
+_SAMPLE_DRIFT = 0.08
+# What a sum may exceed its mean's limit by, so that a few tokens cannot decide.
+_SLACK = 2.0
+# Up to these, a run that is off throughout may come from a copy quantised to 4 or 5 bits.
+_COARSE_GAP = 4.0
+_COARSE_MEAN_GAP = 0.35
+_COARSE_DRIFT = 0.25
 # Above this, nearly any text could have been drawn.
 HOTTEST = 1.0
 # The chance that an honest sampled reply has a token which is called too unlikely.
@@ -63,6 +70,8 @@ class Trace(msgspec.Struct, frozen=True):
     shortfall: str | None = None
     # The repetition penalty under which it was replayed.
     penalty: float | None = None
+    # Whether it was replayed under a schema.
+    is_held: bool = False
 
 
 class Finding(NamedTuple):
@@ -109,10 +118,24 @@ def _judged(trace: Trace) -> Finding:
         for at, step in enumerate(steps):
             if step.gap > MOST_GAP:
                 return Finding("departs", f"by {step.gap:.1f} logits", at)
-    if drift and sum(drift.values()) > _REPLY_DRIFT * len(drift) + MOST_GAP:
-        why = f"its recorded log-probabilities are off by {fmean(drift.values()):.2f} on average"
-        return Finding("departs", why, max(drift, key=drift.__getitem__))
+    # Some servers give them in a form that greedy decoding has made certain.
+    if len(drift) > 1 and all(steps[at].recorded == 0 for at in drift) and _is_off(drift, 1):
+        return Finding("unknown", "its recorded log-probabilities are all 0, which says nothing")
+    if _is_off(drift, min(trace.temperature or 1, 1)):
+        at = max(drift, key=drift.__getitem__)
+        why = f"its recorded log-probability is off by {drift[at]:.1f}"
+        return Finding("departs", f"{why}, and the reply's by {fmean(drift.values()):.2f} each", at)
     return _judged_as_drawn(trace, len(drift)) if trace.temperature else Finding("fits")
+
+
+def _is_off(drift: dict[int, float], temperature: float) -> bool:
+    """A low temperature magnifies an honest difference in one logit."""
+    has_outlier = max(drift.values(), default=0) > _TOKEN_DRIFT / temperature
+    return has_outlier or _exceeds([*drift.values()], _REPLY_DRIFT)
+
+
+def _exceeds(values: Sequence[float], mean: float) -> bool:
+    return sum(values) > mean * len(values) + _SLACK
 
 
 def _judged_as_drawn(trace: Trace, compared: int) -> Finding:
@@ -128,15 +151,47 @@ def _judged_as_drawn(trace: Trace, compared: int) -> Finding:
     return Finding("fits")
 
 
+def _close_gaps(traces: Sequence[Trace]) -> list[float]:
+    greedy = (step for own in traces if not own.temperature for step in own.steps)
+    return [step.gap for step in greedy if step.lead > -CLOSE]
+
+
+def _all_drifts(traces: Sequence[Trace]) -> list[float]:
+    return [value for own in traces for value in drifts(own.steps).values()]
+
+
+def allowing_for_quantising(run: Sequence[Trace | str]) -> list[Trace | str]:
+    """A run that is a little off throughout neither passes nor fails. A few edits are not that."""
+    traces = [own for own in run if isinstance(own, Trace) and not own.excuse]
+    gaps, drift = _close_gaps(traces), _all_drifts(traces)
+    if drift:
+        is_noisy = _exceeds([min(value, 0.5) for value in drift], _SAMPLE_DRIFT)
+    else:
+        is_noisy = _exceeds([gap for gap in gaps if gap <= MOST_GAP], _MEAN_GAP)
+    is_near = (
+        max(gaps, default=0) <= _COARSE_GAP
+        and not _exceeds(gaps, _COARSE_MEAN_GAP)
+        and fmean(drift or [0]) <= _COARSE_DRIFT
+    )
+    if not (is_noisy and is_near):
+        return list(run)
+    why = (
+        "its run is a little off throughout, as from a copy of these weights that is quantised "
+        "to 4 or 5 bits or lightly tuned, and such noise can hide edits"
+    )
+    return [
+        own if isinstance(own, str) else msgspec.structs.replace(own, excuse=why, shortfall=why)
+        for own in run
+    ]
+
+
 def judge_sample(traces: Sequence[Trace]) -> Finding:
     """Of replies that each fit: small differences add up where the model is only a near one."""
-    greedy = [step for own in traces if not own.temperature for step in own.steps]
-    close = [step.gap for step in greedy if step.lead > -CLOSE]
-    if sum(close) > _MEAN_GAP * len(close) + 2 * MOST_GAP:
+    close, drift = _close_gaps(traces), _all_drifts(traces)
+    if _exceeds(close, _MEAN_GAP):
         lost = f"its tokens trail the best by {fmean(close):.2f} logits on average"
         return Finding("departs", f"in {len(close):,} close calls {lost}")
-    drift = [value for own in traces for value in drifts(own.steps).values()]
-    if sum(drift) > _SAMPLE_DRIFT * len(drift) + 4 * MOST_GAP:
+    if _exceeds(drift, _SAMPLE_DRIFT):
         why = f"its recorded log-probabilities are off by {fmean(drift):.2f} on average"
         return Finding("departs", why)
     drawn = [(step, step.draw) for own in traces for step in own.steps if step.draw]

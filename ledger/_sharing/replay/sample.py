@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,7 +17,14 @@ from ledger._scoring.scored_run import ScoredRun
 from ledger._scoring.wilson import wilson
 from ledger._sharing.replay.exchange import CannotReplayError, exchange_of
 from ledger._sharing.replay.files import digest_of, model_files
-from ledger._sharing.replay.judge import Finding, Trace, judge_reply, judge_sample
+from ledger._sharing.replay.judge import (
+    Finding,
+    Trace,
+    allowing_for_quantising,
+    judge_reply,
+    judge_sample,
+)
+from ledger._sharing.replay.steering import keys_of, steers
 from ledger._store.verified import VerifiedLedger
 from ledger._util.arguments import Progress
 from ledger._util.errors import missing_extra
@@ -60,7 +68,7 @@ def traces_of(
 
     lines = records.quote(seq for _, own in drawn for seq in (own.first, own.response))
     traces: dict[int, Trace | str] = {}
-    exchanges = {}
+    exchanges, keys = {}, {}
     for at, (run, attempt) in enumerate(drawn):
         prompt, response = lines[attempt.first].decoded(), lines[attempt.response].decoded()
         body = run.tally.run
@@ -69,16 +77,21 @@ def traces_of(
             if attempt.withheld or prompt is None or response is None:
                 raise CannotReplayError("it is withheld")
             exchanges[at] = exchange_of(body, prompt, response, time)
+            keys[at] = keys_of(prompt)
         except CannotReplayError as cause:
             traces[at] = str(cause)
     for label in dict.fromkeys(run.label for run, _ in drawn):
         own = [at for at in exchanges if drawn[at][0].label == label]
+        for at in own:
+            if steers(exchanges[at], keys[at], ((exchanges[n], keys[n]) for n in own)):
+                why = "its schema offers the expected answer among options that no prompt gives"
+                exchanges[at] = replace(exchanges[at], shortfall=why)
         # Prompts that start alike come together, so that the model reads that start once.
         own.sort(key=lambda at: str(exchanges[at].asked))
         found = traces_of_run(
             [exchanges[at] for at in own], weights, partial(_of_run, progress, label)
         )
-        traces.update(zip(own, found, strict=True))
+        traces.update(zip(own, allowing_for_quantising(found), strict=True))
     return [traces[at] for at in range(len(drawn))]
 
 
@@ -116,6 +129,7 @@ def conclude(
     replay.fit = sum(map(len, fitting.values()))
     replay.unknown = len(drawn) - replay.fit - len(problems)
     replay.sampled = sum(bool(own.temperature) for run in fitting.values() for own in run)
+    replay.held = sum(own.is_held for run in fitting.values() for own in run)
     penalties = (trace.penalty for trace in traces if isinstance(trace, Trace))
     replay.penalty = next(filter(None, penalties), None)
     whole = _of_the_whole(fitting)

@@ -79,7 +79,7 @@ class Scorer:
             if other in ends:
                 spells = self.spelling.state(written) == "whole"
             else:
-                spells = bool(piece) and rank < _LOOKED_AT and self.spelling.state(written + piece)
+                spells = bool(piece and rank < _LOOKED_AT and self.spelling.state(written + piece))
             if spells:
                 spellers[other] = logit
             if rival is None and (at is None or (self.held and self.held.rivals.counts(piece, at))):
@@ -98,9 +98,7 @@ class Scorer:
         if temperature := self.decoding.temperature:
             tempered = open_row / max(temperature, _COLDEST)
             rows += [tempered, _cut(tempered, token, self.decoding.top_k, self.decoding.top_p)]
-        logprobs = [float(own[token] - own.logsumexp(0)) for own in rows]
-        # After greedy sampling, every token is certain.
-        return (*logprobs, *[0.0] * (not temperature))
+        return tuple(float(own[token] - own.logsumexp(0)) for own in rows)
 
     def _draw(self, row: Any, token: int, rival: int) -> Draw:
         temperature = max(self.decoding.temperature or 0, _COLDEST)

@@ -117,7 +117,8 @@ def _trace(
     may_be_cut = exchange.was_cut or not (response.finish_reason or decoding.cap)
     end_excuse = "it stops early, and not at a recorded limit of tokens" if may_be_cut else None
     reasons = first_of(excuses), end_excuse, first_of(shortfalls)
-    return Trace(steps, decoding.temperature, *reasons, penalty.factor if penalty else None)
+    factor = penalty.factor if penalty else None
+    return Trace(steps, decoding.temperature, *reasons, factor, is_held=bool(held))
 
 
 def _has_forced_value(held: HeldReply, spelling: Spelling, steps: list[Step]) -> bool:
@@ -149,7 +150,7 @@ class _Search:
             if all(step.gap <= _GOOD_ENOUGH for step in steps):
                 return steps
         self.gave_up = bool(self._branches) and self._branches[0].cost <= _GOOD_ENOUGH
-        return min(tried, key=_badness)
+        return min(tried, key=lambda steps: _badness(steps, len(self._spelling.text)))
 
     def _follow(self, branch: _Branch) -> list[Step]:
         pieces, first = self._weights.pieces, len(branch.steps)
@@ -195,15 +196,18 @@ class _Search:
         if state is None or any(token in weights.ends for token in tokens[:-1]):
             raise CannotReplayError("this tokenizer cannot spell it as one turn")
         cap = self._scorer.decoding.cap
-        # Tokenising again may give a few tokens fewer than the server counted.
-        is_full = cap and len(tokens) >= (cap * 0.95 - 1 if self._was_cut else cap)
+        # Tokenising again may give a few tokens more or fewer than the server counted. A limit
+        # that the reply runs past did not end it.
+        least = cap and (cap * 0.95 - 1 if self._was_cut else cap)
+        is_full = cap and least is not None and least <= len(tokens) <= cap * 1.05 + (cap > 8)
         has_ended = state == "stopped" or is_full or (tokens and tokens[-1] in weights.ends)
         return tokens if has_ended else [*tokens, weights.ends[0]]
 
 
-def _badness(steps: list[Step]) -> tuple[float, float]:
+def _badness(steps: list[Step], length: float = math.inf) -> tuple[float, float]:
     """The best way is the one that departs last, and then the one that is least behind."""
     departs = next((at for at, step in enumerate(steps) if step.gap > MOST_GAP), None)
     if departs is None:
         return -math.inf, sum(step.gap for step in steps)
-    return -steps[departs].offset, steps[departs].gap
+    # White space after the end gets no further in the reply.
+    return -min(steps[departs].offset, length), steps[departs].gap
