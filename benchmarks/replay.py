@@ -3,9 +3,10 @@
     python benchmarks/replay.py suite FOLDER SEED SIZE      short questions, to run without a schema
     python benchmarks/replay.py measure LEDGER KEY WEIGHTS SIBLING RUN...
 
-`measure` replays every reply, and then 30 under the sibling's weights. It edits up to 60 wrong
-answers to be right, dropping their recorded tokens as a forger would, and replays those. From these
-it judges 1,000 samples of 60, each from a copy of the run in which another tenth is edited.
+`measure` replays every reply, then 100 from their text alone, and 30 under the sibling's weights.
+It edits up to 60 wrong answers to be right, dropping their recorded tokens as a forger would, and
+replays those. From these it judges 1,000 samples of 60, each from a copy of the run in which
+another tenth is edited.
 """
 
 import json
@@ -13,6 +14,7 @@ import random
 import re
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import msgspec
@@ -42,7 +44,7 @@ QUESTIONS = [
     ("I had {a} apples and got {b} more. How many do I have?", lambda a, b: a + b),
     ("Which is larger, {a} or {b}?", max),
 ]
-SAMPLE, SAMPLES, EDITS, UNDER_SIBLING = 60, 1000, 60, 30
+SAMPLE, SAMPLES, EDITS, UNDER_SIBLING, AS_TEXT = 60, 1000, 60, 30, 100
 
 
 def suite(folder, seed, size):
@@ -74,15 +76,18 @@ def made_right(run, prompt, response):
     )
 
 
-def edited_traces(records, attempts, honest, weights):
-    wrong = [at for at, (_, own) in enumerate(attempts) if own.outcome == "wrong"]
-    random.Random(1).shuffle(wrong)
+def without_tokens(run, prompt, response):
+    return msgspec.structs.replace(response, logprobs=[])
+
+
+def changed_traces(records, attempts, honest, weights, change, most):
     exchanges = {}
-    for at in wrong:
+    for at in random.Random(1).sample(range(len(attempts)), len(attempts)):
         run, attempt = attempts[at]
         lines = records.quote([attempt.first, attempt.response])
         prompt, response = (line.decoded() for line in lines.values())
-        if len(exchanges) < EDITS and (edited := made_right(run, prompt, response)):
+        is_wanted = len(exchanges) < most and (change != made_right or attempt.outcome == "wrong")
+        if is_wanted and (edited := change(run, prompt, response)):
             exchange = exchange_of(run.tally.run, prompt, response, lines[attempt.first].time)
             exchanges[at] = replace(exchange, response=edited)
     penalties = {penalty.factor: penalty for penalty in weights.penalties}
@@ -120,7 +125,9 @@ def measure(ledger, key, name, sibling, *runs):
     tell("Honest", honest)
     gaps = (step.gap for trace in honest for step in trace.steps)
     print(f"Largest gap {max(gaps):.2f}, in {sum(len(own.steps) for own in honest):,} tokens")
-    edited = edited_traces(scored.records, attempts, honest, weights)
+    changed = partial(changed_traces, scored.records, attempts, honest, weights)
+    tell("Text alone", list(changed(without_tokens, AS_TEXT).values()))
+    edited = changed(made_right, EDITS)
     tell("Edited", list(edited.values()))
     chance, failed, alarms, everyone = random.Random(1), 0, 0, range(len(honest))
     for _ in range(SAMPLES):

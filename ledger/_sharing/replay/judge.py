@@ -15,7 +15,7 @@ MOST_GAP = 1.5
 # The mean of that gap over the sample's close calls, which are choices within `CLOSE` of a tie.
 CLOSE = 1.0
 _MEAN_GAP = 0.03
-# The distance from the recorded log-probabilities: for a token, and the means of a reply and sample.
+# The distance from recorded log-probabilities: for a token, and the means of a reply and sample.
 _TOKEN_DRIFT = 2.0
 _REPLY_DRIFT = 0.2
 _SAMPLE_DRIFT = 0.08
