@@ -13,11 +13,8 @@ from ._analysis.rescore import RescoreReport as RescoreReport
 from ._analysis.resources import ResourceReport as ResourceReport
 from ._analysis.score_report import ScoreReport as ScoreReport
 from ._analysis.sentences import SentenceCheck as SentenceCheck, check_sentence as check_sentence
-from ._audit.audit import (
-    AuditReport as AuditReport,
-    audit_docs as audit_docs,
-    run_audit as run_audit,
-)
+from ._audit.audit import AuditReport as AuditReport, run_audit as run_audit
+from ._audit.docs import audit_docs as audit_docs
 from ._audit.grades.grades import Grades as Grades
 from ._audit.grades.types import Grade as Grade, GradeReport as GradeReport, Ungraded as Ungraded
 from ._audit.narrate import NarrationReport as NarrationReport, narrate as narrate

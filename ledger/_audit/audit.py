@@ -24,7 +24,6 @@ from ledger._audit.predictions.review import PredictionResult, review_prediction
 from ledger._audit.result_record import record_result
 from ledger._audit.spec import (
     Plan,
-    Spec,
     audit_files,
     bound_pages,
     bundle_plan,
@@ -34,6 +33,7 @@ from ledger._audit.spec import (
     shown,
 )
 from ledger._audit.write_ups.pages import check_write_ups
+from ledger._doccheck.coverage import DocsCoverage
 from ledger._doccheck.settings import DocsSettings
 from ledger._model.choices import Choice
 from ledger._model.examination import Examination
@@ -80,6 +80,7 @@ class AuditReport(Report, kw_only=True):
     scores: list[Score] = []
     choices: list[Choice] = []
     claims: list[CheckedClaim] = []
+    docs: list[DocsCoverage] = []
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,7 @@ class Options:
     # The auditor's strictness: of every page, and of every doubt, whoever has accepted it.
     demanding: bool = False
     suites: Sequence[Reference] = ()
+    update_baseline: bool = False
 
     @classmethod
     def checked(
@@ -182,19 +184,6 @@ def run_audit(
     if spec is None and files:
         _report_uncovered_pages(plans, report)
     return finished(report)
-
-
-def audit_docs(project: PathLike = ".", *, execute: bool = False) -> AuditReport:
-    """Check a Python project's Markdown and docstrings against its source, without importing it.
-
-    With `execute`, also run its marked examples and the tests that its docs name.
-    """
-    if not Path(project).is_dir():
-        raise LedgerError("unreadable-input", f"{project}: there is no such folder.")
-    plan = Plan(None, Spec(required=["docs"]), None, {}, Path(project))
-    nobody = KnownKeys(None, use_pins=False)
-    options = Options(Scrutiny(), nobody, nobody, execute=execute)
-    return finished(Audit(plan, options, AuditReport()).run().report)
 
 
 def finished(report: AuditReport) -> AuditReport:
@@ -427,12 +416,17 @@ class Audit:
         from ledger._doccheck.examine import examine_docs
 
         parts: list[Examination] = []
-        settings, execute = self.plan.spec.docs or DocsSettings(), self.options.execute
-        whole = attempt(
-            "docs",
-            self.plan.spec.timeout,
-            lambda _: parts.extend(examine_docs(project, settings, execute=execute)),
+        coverage = DocsCoverage(shown(project))
+        examine = partial(
+            examine_docs,
+            project,
+            self.plan.spec.docs or DocsSettings(),
+            execute=self.options.execute,
+            update_baseline=self.options.update_baseline,
+            coverage=coverage,
         )
+        whole = attempt("docs", self.plan.spec.timeout, lambda _: parts.extend(examine()))
+        self.report.docs.append(coverage)
         for part in parts:
             part.problems = [
                 msgspec.structs.replace(

@@ -22,6 +22,8 @@ from ledger._store.segments import is_ledger
 @options.strict_option
 @options.suite_option
 @click.option("--execute", is_flag=True, help="Also run marked examples, named tests and guards.")
+@click.option("--baseline", metavar="FILE", help="With docs: accept the findings in this file.")
+@click.option("--update-baseline", is_flag=True, help="Write the first baseline, or shrink it.")
 @click.option("--fix", is_flag=True, help="Rewrite stale figures in the write-ups.")
 @click.option("--record", is_flag=True, help="Sign the result into the ledger.")
 @click.option("--sarif", "sarif_file", metavar="FILE", help="Also write the findings as SARIF.")
@@ -31,6 +33,8 @@ def audit_command(
     *,
     words: tuple[str, ...],
     execute: bool,
+    baseline: str | None,
+    update_baseline: bool,
     sarif_file: str | None,
     jobs: int,
     verbose: bool,
@@ -50,6 +54,8 @@ def audit_command(
     only_docs = words[:1] == ("docs",)
     if len(words) > 1 + only_docs:
         raise click.UsageError("Name one audit file, or docs and one project.")
+    if (baseline is not None or update_baseline) and not only_docs:
+        raise click.UsageError("--baseline and --update-baseline are for `ledger audit docs`.")
     if sarif_file and (Path(sarif_file).is_dir() or not Path(sarif_file).parent.is_dir()):
         raise click.UsageError("--sarif names a file, in a folder that exists.")
     if words and not only_docs and _is_only_a_ledger(words[0]):
@@ -58,10 +64,13 @@ def audit_command(
         report = with_progress(library.run_audit, *words, execute=execute, jobs=jobs, **given)
     elif given.pop("witnesses") != library.Witnesses() or any(given.values()):
         raise click.UsageError(
-            "`ledger audit docs` takes only --execute, --sarif, --verbose and --json."
+            "`ledger audit docs` takes only --execute, --baseline, --update-baseline, --sarif, "
+            "--verbose and --json."
         )
     else:
-        report = library.audit_docs(*words[1:], execute=execute)
+        report = library.audit_docs(
+            *words[1:], execute=execute, baseline=baseline, update_baseline=update_baseline
+        )
     if sarif_file:
         replace_file(Path(sarif_file), to_json(sarif(report)).encode() + b"\n")
     finish(report, lambda: audit_lines(report, verbose=verbose))

@@ -3,15 +3,17 @@
 import builtins
 import inspect
 import logging
+import re
 import warnings
-from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 
 import griffe
 
+from ledger._doccheck.findings import has_kin
 from ledger._doccheck.source import Codebase, Module
 from ledger._doccheck.values import UNKNOWN, value_of
 
@@ -19,24 +21,37 @@ from ledger._doccheck.values import UNKNOWN, value_of
 logging.getLogger("griffe").addHandler(logging.NullHandler())
 
 _MAX_STEPS = 12
-_BARE_BASES = {"ABC", "Generic", "Protocol", "object"}
-_FIELD_BASES = {"NamedTuple", "Struct", "TypedDict"}
-_FIELD_DECORATORS = {"dataclass", "define", "frozen", "mutable"}
-_SIGNATURE_KEEPERS = {
+BARE_BASES = {"ABC", "Generic", "Protocol", "object"}
+FIELD_DECORATORS = {"dataclass", "define", "frozen", "mutable"}
+SIGNATURE_KEEPERS = {
     *("staticmethod", "classmethod", "abstractmethod", "contextmanager", "asynccontextmanager"),
     *("cache", "lru_cache", "final", "override", "total_ordering", "runtime_checkable", "unique"),
-    *_FIELD_DECORATORS,
+    *FIELD_DECORATORS,
 }
-_BASE_MEMBERS = {
+_OF_PYDANTIC = {
+    *("dict", "json", "copy", "construct", "validate", "schema", "schema_json", "from_orm"),
+    *("parse_obj", "parse_raw", "parse_file", "update_forward_refs", "Config"),
+    *("model_config", "model_fields", "model_fields_set", "model_computed_fields", "model_extra"),
+    *("model_construct", "model_copy", "model_dump", "model_dump_json", "model_json_schema"),
+    *("model_validate", "model_validate_json", "model_validate_strings", "model_rebuild"),
+    *("model_post_init", "model_parametrized_name", "settings_customise_sources"),
+}
+_BASE_MEMBERS: dict[str, Collection[str]] = {
     "Enum": {"name", "value"},
     "NamedTuple": {*dir(tuple), "_asdict", "_replace", "_fields", "_make"},
+    **dict.fromkeys(("IntEnum", "IntFlag", "Flag"), frozenset({"name", "value", *dir(int)})),
+    "StrEnum": {"name", "value", *dir(str)},
+    **dict.fromkeys(("BaseModel", "BaseSettings"), _OF_PYDANTIC),
     "TypedDict": set(dir(dict)),
-    **{name: set[str]() for name in (*_BARE_BASES, "Struct")},
+    **{name: set[str]() for name in (*BARE_BASES, "Struct")},
     **{name: set(dir(kind)) for name, kind in vars(builtins).items() if isinstance(kind, type)},
 }
 # Members of these modules' classes are looked for in the modules' text.
 _READABLE_BASES = ("ast", "argparse", "cmd", "logging", "threading", "queue")
-_NAMESPACE_WRITERS = ("globals()", "locals()", "vars()", "sys.modules", "__path__")
+_NAMESPACE_WRITERS = re.compile(
+    r"globals\(\)|sys\.modules\[|__path__ *[+=]"
+    r"|(?:locals|vars)\(\)(?:\[|\.update)|= *(?:locals|vars)\(\)"
+)
 
 
 @dataclass(frozen=True)
@@ -49,32 +64,20 @@ class Missing:
 Found = griffe.Object | Missing | None
 
 
-@dataclass
-class Signature:
-    # Each parameter's default: a value, UNKNOWN, or REQUIRED.
-    defaults: dict[str, object] = field(default_factory=dict)
-    variadic: set[str] = field(default_factory=set)
-    most_positional: int | None = None
-    takes_other_keywords: bool = False
-
-
-REQUIRED = object()
-
-
 def existing(found: Found | griffe.Alias) -> griffe.Object | None:
     return found if isinstance(found, griffe.Object) else None
 
 
-def _short_name(expression: str | griffe.Expr) -> str:
+def short_name(expression: str | griffe.Expr) -> str:
     return str(expression).partition("[")[0].partition("(")[0].rpartition(".")[2]
 
 
-def _decorators(item: griffe.Function | griffe.Class) -> set[str]:
-    return {_short_name(decorator.value) for decorator in item.decorators}
+def decorators(item: griffe.Function | griffe.Class) -> set[str]:
+    return {short_name(decorator.value) for decorator in item.decorators}
 
 
-def _is_wrapped(item: griffe.Function | griffe.Class) -> bool:
-    return not _decorators(item) <= _SIGNATURE_KEEPERS
+def is_wrapped(item: griffe.Function | griffe.Class) -> bool:
+    return not decorators(item) <= SIGNATURE_KEEPERS
 
 
 class Api:
@@ -85,14 +88,12 @@ class Api:
         self.modules: dict[str, griffe.Module] = {}
         self.objects: list[griffe.Object] = []
         self.by_name: dict[str, list[griffe.Object]] = defaultdict(list)
-        self._signatures: dict[str, Signature | None] = {}
         for name in sorted(source.modules):
             self._visit(source.modules[name])
         for item in self.objects:
             if not self.home(item).is_sample:
                 self.by_name[item.name].append(item)
-        classes = (item for item in self.objects if isinstance(item, griffe.Class))
-        self._bases = {_short_name(base) for item in classes for base in item.bases}
+        self._ancestries: dict[str, tuple[list[griffe.Class], set[str]]] = {}
         self.packages = {
             name.partition(".")[0]
             for name, module in source.modules.items()
@@ -182,11 +183,11 @@ class Api:
             return False
         if name.startswith("__") and name not in ("__version__", "__main__"):
             return False
-        is_dynamic = "__getattr__" in owner.members or any(
-            writer in module.text for writer in _NAMESPACE_WRITERS
-        )
+        is_dynamic = "__getattr__" in owner.members or _NAMESPACE_WRITERS.search(module.text)
         if is_dynamic and not self._exports_are_visible(owner, module):
-            return False
+            names = [*self.names_in(owner), *filter(str.isidentifier, module.strings)]
+            if self.source.mentions(name) or not has_kin(name, names):
+                return False
         stem = f"{module.path.rpartition('/')[0]}/{name}"
         files = self.source.files
         is_unread = module.path.endswith("__init__.py") and (
@@ -205,12 +206,14 @@ class Api:
 
     def ancestry(self, item: griffe.Class) -> tuple[list[griffe.Class], set[str]]:
         """The class with its bases in the project, and the names of its other bases."""
-        classes, outside = [item], set()
+        if item.path in self._ancestries:
+            return self._ancestries[item.path]
+        classes, outside = self._ancestries[item.path] = [item], set()
         for ancestor in classes:
             for base in ancestor.bases:
                 found = self.meaning(str(base).partition("[")[0], ancestor)
                 if not isinstance(found, griffe.Class) or found is ancestor:
-                    outside.add(_short_name(base))
+                    outside.add(short_name(base))
                 elif found not in classes:
                     classes.append(found)
         return classes, outside
@@ -224,6 +227,12 @@ class Api:
             if name in ancestor.members:
                 return existing(ancestor.members[name])
         if (
+            not self.source.mentions(name)
+            and has_kin(name, self.names_in(owner))
+            and not any(name in _BASE_MEMBERS.get(base, ()) for base in outside)
+        ):
+            return Missing(owner, name)
+        if (
             name in self.source.assigned_attributes
             or name.startswith("__")
             or any(self._may_inherit(classes, base, name) for base in outside)
@@ -236,7 +245,7 @@ class Api:
         if base in _BASE_MEMBERS:
             return name in _BASE_MEMBERS[base]
         for ancestor in classes:
-            for given in (text for text in map(str, ancestor.bases) if _short_name(text) == base):
+            for given in (text for text in map(str, ancestor.bases) if short_name(text) == base):
                 target = self.source.follow(self.source.expression(given, self.home(ancestor)))
                 home = target.rpartition(".")[0] if isinstance(target, str) else ""
                 if home in _READABLE_BASES:
@@ -246,85 +255,35 @@ class Api:
     def _is_dynamic(self, item: griffe.Class, name: str) -> bool:
         module = self.home(item)
         body = "\n".join(module.text.split("\n")[(item.lineno or 1) - 1 : item.endlineno])
-        return (
-            _is_wrapped(item)
-            or name in module.strings
+        is_filled = "setattr(self" in body and "__setstate__" not in body
+        is_written_to = (
+            is_wrapped(item)
             or f"setattr({item.name}" in module.text
-            or any(sign in body for sign in ("__getattr", "setattr(", "__dict__", "metaclass="))
+            or any(sign in body for sign in ("setattr(", "__dict__", "metaclass="))
         )
+        return (
+            name in module.strings
+            or any(sign in body for sign in ("__getattr", '"allow"', "Extra.allow"))
+            or bool(re.search(r"metaclass=(?![\w.]*ABCMeta)", body))
+            or (is_written_to and (name in self.source.words or is_filled))
+        )
+
+    def is_of_a_class(self, name: str) -> bool:
+        return any(item.parent and item.parent.is_class for item in self.by_name.get(name, []))
 
     def names_in(self, owner: griffe.Object) -> list[str]:
         owners = self.ancestry(owner)[0] if isinstance(owner, griffe.Class) else [owner]
         names = [name for holder in owners for name in holder.members]
-        names += [name.removeprefix(f"{owner.path}.") for name in self.modules]
+        if owner.is_module:
+            inner = (name for name in self.modules if name.startswith(f"{owner.path}."))
+            names += [name.removeprefix(f"{owner.path}.") for name in inner]
         names += [str(name) for name in getattr(owner, "exports", None) or []]
         return [name for name in names if name.isidentifier() and not name.startswith("_")]
-
-    def instance_made_by(self, item: griffe.Object) -> griffe.Class | None:
-        if isinstance(item, griffe.Class):
-            return None if "__new__" in item.members else item
-        if isinstance(item, griffe.Function) and item.returns and not _is_wrapped(item):
-            found = self.meaning(str(item.returns).strip("'\""), item)
-            # What is declared as a base class may be any of its subclasses.
-            if isinstance(found, griffe.Class) and found.name not in self._bases:
-                return found
-        return None
 
     def value(self, item: Found) -> object:
         if not isinstance(item, griffe.Attribute) or item.name in self.source.assigned_attributes:
             return UNKNOWN
         return value_of(self.source.named(item.path), self.source)
-
-    def _default(self, expression: str | griffe.Expr | None, near: griffe.Object) -> object:
-        if expression is None:
-            return REQUIRED
-        return value_of(self.source.expression(str(expression), self.home(near)), self.source)
-
-    def signature(self, item: griffe.Object) -> Signature | None:
-        if item.path not in self._signatures:
-            self._signatures[item.path] = self._read_signature(item)
-        return self._signatures[item.path]
-
-    def defaults(self, item: griffe.Object) -> dict[str, object]:
-        """By parameter. Empty where the signature is not known."""
-        return (self.signature(item) or Signature()).defaults
-
-    def _parameters(self, function: griffe.Function) -> Signature:
-        kinds, signature = griffe.ParameterKind, Signature()
-        for parameter in function.parameters:
-            if parameter.kind in (kinds.var_keyword, kinds.var_positional):
-                signature.variadic.add(parameter.name)
-            else:
-                signature.defaults[parameter.name] = self._default(parameter.default, function)
-        has = Counter(parameter.kind for parameter in function.parameters)
-        signature.takes_other_keywords = kinds.var_keyword in has or _is_wrapped(function)
-        if kinds.var_positional not in has and not _is_wrapped(function):
-            signature.most_positional = len(signature.defaults) - has[kinds.keyword_only]
-        return signature
-
-    def _read_signature(self, item: griffe.Object) -> Signature | None:
-        if not isinstance(item, griffe.Class):
-            return self._parameters(item) if isinstance(item, griffe.Function) else None
-        classes, outside = self.ancestry(item)
-        fields: dict[str, object] = {}
-        has_fields = bool(outside & {*_FIELD_BASES, "BaseModel", "BaseSettings"})
-        is_open = bool(outside - _FIELD_BASES - _BARE_BASES)
-        for ancestor in classes:
-            is_open |= _is_wrapped(ancestor) or "__new__" in ancestor.members
-            has_fields |= bool(_decorators(ancestor) & _FIELD_DECORATORS)
-            constructor = ancestor.members.get("__init__")
-            if isinstance(constructor, griffe.Function) and not (
-                has_fields and ancestor is not item
-            ):
-                signature = self._parameters(constructor)
-                signature.takes_other_keywords |= _is_wrapped(ancestor) or (
-                    ancestor is not item and is_open
-                )
-                return signature
-            for name, member in ancestor.members.items():
-                if isinstance(member, griffe.Attribute) and "property" not in member.labels:
-                    fields.setdefault(name.lstrip("_"), self._default(member.value, ancestor))
-        return Signature(fields, takes_other_keywords=is_open) if has_fields else None
 
 
 def _descendants(item: griffe.Object) -> Iterator[griffe.Object]:

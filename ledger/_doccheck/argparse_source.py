@@ -14,6 +14,7 @@ _SWITCHES = {
     **dict.fromkeys(("count", "store_const", "append_const", "help", "version")),
 }
 _ONLY_READERS = r"print|isinstance|partial|(auto)?complete|(parse|print|format)_\w+"
+_OF_DATACLASSES = ("transformers.HfArgumentParser", "transformers.hf_argparser.HfArgumentParser")
 _MAX_STEPS = 8
 
 
@@ -49,7 +50,7 @@ class ArgparseReader:
         if isinstance(target, ast.ClassDef) and steps:
             bases = (self._source.follow(base) for base in target.bases)
             return any(self._is_parser_class(base, steps - 1) for base in bases)
-        return target == "argparse.ArgumentParser"
+        return target in ("argparse.ArgumentParser", *_OF_DATACLASSES)
 
     def _new(self, call: ast.Call, name: str) -> Command:
         command = Command(name)
@@ -57,7 +58,21 @@ class ArgparseReader:
         command.other_options = bool(keyword(call, "prefix_chars"))
         if value_of(keyword(call, "add_help"), self._source) is not False:
             command.options.append(Option(["-h", "--help"], values=0))
+        if last_name(call) == "HfArgumentParser" and (given := arguments_of(call)):
+            listed = self._source.follow(given[0])
+            for own in listed.elts if isinstance(listed, ast.List | ast.Tuple) else given[:1]:
+                self._add_fields(command, self._source.lineage(self._source.follow(own)))
         return command
+
+    def _add_fields(self, command: Command, lineage: list[ast.ClassDef | str]) -> None:
+        classes = [own for own in lineage if isinstance(own, ast.ClassDef)]
+        command.other_options |= not classes or classes != lineage
+        for node in (node for own in classes for node in own.body):
+            if isinstance(node, ast.AnnAssign):
+                names = (last_name(node.target), f"no_{last_name(node.target)}")
+                flags = [f"--{own}" for name in names for own in (name, name.replace("_", "-"))]
+                command.options.append(Option(flags, value_of(node.value, self._source), None))
+                command.other_options |= "aliases" in ast.unparse(node)
 
     def _receivers(self, call: ast.Call, steps: int = _MAX_STEPS) -> list[Command]:
         return self._parsers(call.func.value, steps) if isinstance(call.func, ast.Attribute) else []

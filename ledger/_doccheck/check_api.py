@@ -2,26 +2,34 @@
 
 import ast
 import re
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
 import griffe
 
-from ledger._doccheck.api import REQUIRED, Api, Missing, existing
-from ledger._doccheck.check_code import PYTHON_BLOCKS, ApiFindings, CodeCheck, snippets
-from ledger._doccheck.findings import Place, hint, nearest
-from ledger._doccheck.meanings import KIND, REFERENCE, STANDARD_NAMES, Meanings
+from ledger._doccheck.absent_names import AbsentNames
+from ledger._doccheck.api import Api, Found, Missing, existing
+from ledger._doccheck.check_code import ApiFindings, CodeCheck
+from ledger._doccheck.commands import Option
+from ledger._doccheck.findings import Place
+from ledger._doccheck.inference import Instance
+from ledger._doccheck.meanings import KIND, REFERENCE, Meanings
 from ledger._doccheck.pages import Block, Page, Passage
 from ledger._doccheck.shell import PYTHON, command_lines
+from ledger._doccheck.signatures import REQUIRED
+from ledger._doccheck.snippets import PYTHON_BLOCKS, snippets
 from ledger._doccheck.source import Function, parse
 from ledger._doccheck.statements import Stated, Statement, compare, entry_subject, statements
+from ledger._doccheck.values import UNKNOWN, value_of
 
 _FILE_ENDINGS = {
     *("py", "pyi", "md", "rst", "txt", "toml", "yml", "yaml", "json", "cfg", "ini", "conf", "log"),
     *("db", "sh", "html", "js", "css", "csv", "exe", "lock", "env", "io", "org", "com", "dev"),
+    *("pem", "key", "crt", "pt", "pkl", "jsonl", "ts", "tsx", "pdf", "jpg", "gz", "ipynb", "bin"),
     *("ai", "net", "zip", "png", "svg", "xml", "sqlite", "service", "readthedocs", "git", "pid"),
 }
 _LISTED = re.compile(r"\*{0,2}([a-z_]\w*)(?:\s*:[^=]*)?(?:\s*=\s*(.+))?")
@@ -29,33 +37,71 @@ _PARAMETER_TITLE = re.compile(r"\b(?:param(?:eter)?s?|arg(?:ument)?s?|kwargs)\b"
 
 
 class ApiCheck:
-    def __init__(self, api: Api, variables: Collection[str], pages: Sequence[Page]) -> None:
+    def __init__(
+        self, api: Api, variables: Collection[str], options: Sequence[Option], pages: Sequence[Page]
+    ) -> None:
+        self._options = options
         self.findings = ApiFindings(api)
         self._api, self._variables = api, variables
-        self._public = [
-            name
-            for name, items in api.by_name.items()
-            if not name.startswith("_") and not all(item.is_module for item in items)
-        ]
-        # Names that examples define, or take from other packages.
-        self._in_examples = {
-            word for page in pages for block in page.blocks for word in self._own_words(block)
+        self._signatures = self.findings.signatures
+        self._absent = AbsentNames(api, self.findings, pages)
+        self._defined: set[str] = set()
+        self._variables_of_examples: set[str] = set()
+        self._described = {
+            f"{passage.module}.{name}": name
+            for page in pages
+            for passage in page.passages
+            for text, role in passage.roles.items()
+            if passage.kind == "heading" and passage.module and role == "class"
+            for name in text.partition("(")[:1]
         }
+        self._usual = self._usual_names(pages)
 
-    def _own_words(self, block: Block) -> Iterator[str]:
-        for line in block.text.splitlines():
-            if not any(
-                re.search(rf"\b(from|import) {re.escape(p)}\b", line) for p in self._api.packages
-            ):
-                yield from re.findall(r"\w+", line)
+    def _usual_names(self, pages: Sequence[Page]) -> dict[str, Instance]:
+        """The variables, such as `client`, that nearly all examples give the same class."""
+        meant: dict[str, Counter[str | None]] = defaultdict(Counter)
+        classes: dict[str | None, griffe.Class] = {}
+        added: dict[str, frozenset[str]] = {}
+        unheard = ApiFindings(self._api)
+        for page in pages:
+            code = CodeCheck(self._api, unheard, None)
+            with suppress(RecursionError):
+                for block in page.blocks if page.owner is None else []:
+                    for piece in snippets(block):
+                        code.run(*piece)
+            self._defined.update(name for name, meaning in code.names.items() if not meaning)
+            for name, meaning in code.bound:
+                path = meaning.of.path if isinstance(meaning, Instance) else None
+                meant[name][path] += 1
+                if isinstance(meaning, Instance):
+                    classes[path] = meaning.of
+                    if meaning.added is not None:
+                        added[name] = meaning.added | added.get(name, frozenset())
+        self._variables_of_examples.update(meant)
+        return {
+            name: Instance(classes[path], is_exact=False, added=added.get(name))
+            for name, counts in meant.items()
+            for path, times in counts.most_common(1)
+            if path
+            and times >= counts.total() * (0.3 if path.lower().endswith(f".{name}") else 0.8)
+            and len(name) > 2
+            and name not in self._api.packages
+        }
 
     def check(self, page: Page) -> None:
         self._near = existing(self._api.find(page.owner)) if page.owner else None
         self._code = CodeCheck(self._api, self.findings, self._near)
-        self._meanings = Meanings(self._api, self._near, self._code)
+        self._code.usual, self._code.defined = {} if page.owner else self._usual, self._defined
+        self._meanings = Meanings(self._api, self._near, self._code, self.findings)
+        self._absent.begin(page)
         # For a section of the page, the function whose signature it shows.
         self._signed: dict[tuple[str, ...], list[griffe.Object]] = {}
+        self._inferred: dict[int, list[griffe.Object]] = {}
+        section: tuple[str, ...] = ()
         for block in page.blocks:
+            if block.headings != section:
+                section = block.headings
+                self._code.new_section()
             text = " ".join(block.text.split())
             if block.language in (*PYTHON_BLOCKS, "") and self._is_signature(text, block):
                 self._signature_block(block)
@@ -91,7 +137,7 @@ class ApiCheck:
         if not isinstance(call, ast.Call):
             return tree is None and text.count("(") - text.count("=(") == 1
         items = self._meanings.titled(reference["name"], block.headings)
-        signature = self._api.signature(items[0]) if len(items) == 1 else None
+        signature = self._signatures.of(items[0]) if len(items) == 1 else None
         names = [getattr(argument, "id", "") for argument in call.args]
         names += [passed.arg for passed in call.keywords]
         is_titled = reference["name"] in "".join(block.headings[-1:])
@@ -128,53 +174,91 @@ class ApiCheck:
         spans = list(passage.spans())
         if passage.kind == "heading" and not spans and re.search(r"\w[(.]\w|\(\)", passage.text):
             spans = [(passage.text, 0)]
+        elif self._absent.is_listed(passage) and not passage.text.startswith("`"):
+            spans.append((re.split(r"[^\w.]", passage.text)[0], 0))
         for text, offset in spans:
             if assignment := re.fullmatch(r"((?:\w+\.)*[A-Z][A-Z0-9_]+) = (.+)", text):
                 statement = Statement(assignment[1], Stated(assignment[2]), passage.at(offset))
                 if not re.search(r"\b(set|chang|overrid)", passage.sentence(offset), re.I):
                     self._constant(statement, passage)
             reference = REFERENCE.fullmatch(text[:2000])
-            if reference and text not in passage.linked_away:
+            if text in passage.linked_away or passage.roles.get(text) in ("envvar", "option"):
+                continue
+            if reference:
                 self._reference(reference, passage, offset)
+            elif given := re.fullmatch(r"([a-z_]\w*) ?[=:] ?[^=]+", text):
+                self._absent.check(given[1], text, passage, offset, in_docstring=bool(self._near))
 
     def _reference(self, reference: re.Match[str], passage: Passage, offset: int) -> None:
         name, place = reference["name"], passage.at(offset)
+        role = passage.roles.get(reference[0])
         is_plain_word = name.islower() and not re.search(r"[._]", name) and not reference["call"]
-        is_member = is_plain_word and re.search(
-            rf"`[A-Z]\w+`(?:'s| (?:also )?(?:has|provides|offers)(?: \w+)?) `{name}` method",
-            passage.sentence(offset),
-        )
-        if (is_plain_word and not is_member) or name in self._variables:
+        if name in self._variables:
             return
-        found = self._meanings.lookup(name, passage.headings)
+        found = self._declared(name, passage, role) if role else []
+        is_declared = bool(found)
+        if not found and (role or not is_plain_word):
+            found = self._meanings.lookup(name, passage.headings)
         items = [meant for meant in found if isinstance(meant, griffe.Object)]
         if items:
             self.findings.holds()
             if reference["call"] and len(items) == 1:
                 self._call(reference, items[0], passage, offset)
         elif not found:
-            self._unknown(reference, passage, offset)
+            top, *rest = name.lstrip(".").split(".")
+            if not rest or (
+                top[0].isupper() and rest[-1] not in _FILE_ENDINGS and not top.isupper()
+            ):
+                self._absent.check(
+                    top, reference[0], passage, offset, in_docstring=bool(self._near)
+                )
         elif (
             isinstance(found[0], Missing)
             and None not in found
-            and self._is_python(reference, found[0])
+            and (is_declared or self._is_python(reference, found[0]))
         ):
             self.findings.count(found[0], place)
         else:
             self.findings.undecided()
 
+    def _declared(self, name: str, passage: Passage, role: str) -> list[Found]:
+        """What a directive or a role names, in the module that the page has declared."""
+        for described, own in self._described.items() if role != "autodoc" else ():
+            # Sphinx knows an object under the name that a directive gave it, importable or not.
+            if f"{name}.".startswith(f"{described}.") and not existing(self._api.find(described)):
+                return self._meanings.lookup(own + name.removeprefix(described)) or [None]
+        if name.partition(".")[0] in self._api.packages and (found := self._api.find(name)):
+            is_setting = role == "data" or self._api.source.quotes(name)
+            if existing(found) or not (is_setting or passage.module):
+                return [found]
+        inner = self._api.find(f"{passage.module}.{name.lstrip('.')}") if passage.module else None
+        is_direct = role == "autodoc" and (
+            name[0].isupper() or not passage.headings[-1:] or "`" not in passage.headings[-1]
+        )
+        is_direct &= (
+            name.partition(".")[0] not in self._api.source.outside_names | self._api.packages
+        )
+        return [inner] if inner and (existing(inner) or is_direct) else []
+
     def _is_python(self, reference: re.Match[str], missing: Missing) -> bool:
         """Files, hosts, loggers and the keys of settings have dotted names too."""
         name, source = reference["name"], self._api.source
         top = name.partition(".")[0]
-        if any(name in text for text in source.strings if len(text) < 200):
+        if source.quotes(name) or name in self._absent.in_other_languages:
             return False
         if missing.owner.is_class:
-            if missing.name in self._api.defaults(missing.owner):
+            if missing.name in self._signatures.defaults(missing.owner):
                 return False
-            is_marked = reference["call"] or "_" in missing.name
-            return not top.islower() or (bool(is_marked) and missing.name not in source.words)
+            if missing.name in _FILE_ENDINGS and not reference["call"]:
+                return False
+            return not (top.islower() or top.isupper()) or not source.mentions(missing.name)
         if not reference["call"] and missing.name in _FILE_ENDINGS:
+            return False
+        if (
+            missing.owner.name == top
+            and self._api.is_of_a_class(missing.name)
+            and top in self._variables_of_examples
+        ):
             return False
         if any(path.endswith(name) for path in source.files.paths):
             return False
@@ -184,48 +268,9 @@ class ApiCheck:
             return True
         # The name of an inner or lone module is also a likely name for a variable.
         is_marked = reference["call"] or not missing.name.islower()
-        return bool(is_marked) and missing.name not in source.words | self._in_examples
-
-    def _unknown(self, reference: re.Match[str], passage: Passage, offset: int) -> None:
-        name = reference["name"].lstrip(".")
-        source = self._api.source
-        if "." in name or name in source.words or name in STANDARD_NAMES or name.startswith("__"):
-            return
-        after = passage.text[offset + len(reference[0]) + 2 :][:30]
-        before = passage.before(offset, 30)
-        is_called = re.match(rf"\s+{KIND}\b", after) or re.search(rf"\b{KIND}\s+$", before)
-        is_valued = name.isupper() and any(
-            said.subject.lstrip("=") == name and said.subject != name
-            for said in statements(passage)
+        return bool(is_marked) and not (
+            missing.name in source.words or missing.name in self._absent.in_examples
         )
-        is_close = len(name) > 5 and bool(nearest(name, self._public, 0.8))
-        is_class = re.fullmatch(r"([A-Z][a-z0-9]+){2,}", name)
-        if not (
-            reference["call"]
-            or is_called
-            or is_valued
-            or (is_close and (is_class or (name.isupper() and not self._near)))
-        ):
-            return
-        is_entry = offset == 0 and passage.kind != "paragraph"
-        is_elsewhere = name in self._in_examples or name in source.files.words_outside_python
-        is_elsewhere |= passage.is_for_contributors and name in source.files.words_in_tests
-        is_readers = (passage.is_quoted and not is_close) or re.search(
-            r"\b(your|own|custom|defin|implement"
-            r"|overrid|e\.g|such as|like|for example|named|called)",
-            passage.text[passage.sentence_bounds(offset)[0] : offset] + after.partition(",")[0],
-            re.IGNORECASE,
-        )
-        is_claimed = is_close or is_called or is_valued or is_entry or "_" in name
-        # In a docstring, `String(x)` or `Date()` is as likely to be another language's.
-        is_elsewhere |= (
-            name.istitle() and name.isalpha() and passage.at(offset).file.endswith(".py")
-        )
-        if is_elsewhere or is_readers or (self._near and not is_close) or not is_claimed:
-            self.findings.undecided()
-        else:
-            message = f"The code has no {name}.{hint(nearest(name, self._public))}"
-            self.findings.differs(passage.at(offset), "unknown-name", message)
 
     def _call(
         self, reference: re.Match[str], item: griffe.Object, passage: Passage, offset: int
@@ -258,7 +303,9 @@ class ApiCheck:
         if first.kind not in ("item", "row") or self._near:
             return
         items = self._meanings.described(first) or self._signed.get(first.headings, [])
-        signature = self._api.signature(items[0]) if len(items) == 1 else None
+        if not items and (owners := self._owners_of(entries)):
+            self._inferred.update(dict.fromkeys(map(id, entries), owners))
+        signature = self._signatures.of(items[0]) if len(items) == 1 else None
         if not signature:
             return
         forms = [_LISTED.fullmatch(entry_subject(entry) or "") for entry in entries]
@@ -279,6 +326,15 @@ class ApiCheck:
                     statement = Statement(form[1], Stated(form[2]), place, is_of_parameters)
                     self.findings.check_default(items, statement)
 
+    def _owners_of(self, entries: list[Passage]) -> list[griffe.Object]:
+        """The functions and classes that take most of a list's entries as parameters."""
+        names = {
+            form[1] for entry in entries if (form := _LISTED.fullmatch(entry_subject(entry) or ""))
+        }
+        taking = Counter(item for name in names for item in self._by_optional_parameter[name])
+        most = max(taking.values(), default=0)
+        return [item for item in taking if taking[item] == most >= max(3, len(names) / 2)]
+
     def _named_parameters(self, passage: Passage) -> None:
         forms = (
             r"`(\w+)(?:=[^`]*)?` (?:keyword|kwarg|parameter|argument)"
@@ -288,7 +344,7 @@ class ApiCheck:
             name, place = found[1] or found[2], passage.at(found.start())
             sentence = passage.sentence(found.start())
             items = self._meanings.described(replace(passage, headings=(), lead=""), sentence)
-            if any(name in self._api.defaults(item) for item in items):
+            if any(name in self._signatures.defaults(item) for item in items):
                 self.findings.holds()
             elif len(items) == 1 and name.islower() and _joins(sentence, items[0].name, name):
                 self.findings.check_parameter(items[0], name, place)
@@ -304,32 +360,40 @@ class ApiCheck:
         statement = replace(statement, subject=subject)
         owner, _, name = subject.rpartition(".")
         owners = self._meanings.titled(owner, passage.headings) if owner else []
-        if any(name in self._api.defaults(item) for item in owners):
+        if any(name in self._signatures.defaults(item) for item in owners):
             self.findings.check_default(owners, replace(statement, subject=name))
             return
         if name.isupper() or owner:
             self._constant(statement, passage)
             return
         sentence = passage.sentence(max(0, passage.text.find(f"`{subject}`")))
-        described = self._meanings.described(passage, sentence)
-        items = [item for item in described if subject in self._api.defaults(item)]
+        described = self._meanings.described(passage, sentence) + self._inferred.get(
+            id(passage), []
+        )
+        items = [item for item in described if subject in self._signatures.defaults(item)]
+        others: list[object] = []
         if not items and not self._near:
-            items = self._by_optional_parameter[subject]
-            # It may be the key of a setting, which only shares its name with a parameter.
-            is_certain = statement.certain and subject not in self._api.source.strings
-            statement = replace(statement, certain=is_certain)
-        if items:
-            self.findings.check_default(items, statement)
+            # It may as well be an option or the key of a setting, so it must differ from all.
+            items, others = self._by_optional_parameter[subject], self._other_defaults(subject)
+        if items or (others and others != [UNKNOWN]):
+            self.findings.check_default(items, statement, others)
         elif statement.is_unmarked:
             self._constant(replace(statement, subject=f"DEFAULT_{subject.upper()}"), passage)
         else:
             self.findings.undecided()
 
+    def _other_defaults(self, name: str) -> list[object]:
+        source, flags = self._api.source, {f"--{name}", f"--{name.replace('_', '-')}"}
+        values = [option.default for option in self._options if flags.intersection(option.flags)]
+        keyed = [value_of(node, source) for node in source.keyed.get(name, [])]
+        values += [UNKNOWN if isinstance(value, str) and " " in value else value for value in keyed]
+        return values or ([UNKNOWN] if source.strings & {name, *flags} else [])
+
     @cached_property
     def _by_optional_parameter(self) -> dict[str, list[griffe.Object]]:
         taking = defaultdict(list)
         for item in chain.from_iterable(self._api.by_name.values()):
-            for name, default in self._api.defaults(item).items():
+            for name, default in self._signatures.defaults(item).items():
                 if default is not REQUIRED and item.name != "__init__":
                     taking[name].append(item)
         return taking

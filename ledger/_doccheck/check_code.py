@@ -2,59 +2,18 @@
 
 import ast
 import builtins
-import doctest
 import re
-import textwrap
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import replace
 
 import griffe
 
-from ledger._doccheck.api import REQUIRED, Api, Found, Missing, existing
-from ledger._doccheck.findings import DocFindings, Place, instead
-from ledger._doccheck.pages import Block
-from ledger._doccheck.shell import PLAIN
-from ledger._doccheck.source import Function, arguments_of, imported, parse
+from ledger._doccheck.api import Api, Found, Missing, existing
+from ledger._doccheck.findings import DocFindings, Place, has_kin, has_twin, instead, nearest
+from ledger._doccheck.inference import Inference, Instance, Meaning, Several
+from ledger._doccheck.signatures import REQUIRED, Signatures
+from ledger._doccheck.source import Function, arguments_of, imported, last_name
 from ledger._doccheck.statements import Stated, Statement, compare
-
-PYTHON_BLOCKS = ("python", "py", "python3", "py3", "pycon", "python-repl", "ipython", "doctest")
-
-
-@dataclass(frozen=True)
-class Instance:
-    of: griffe.Class
-
-
-Meaning = griffe.Object | Instance | None
-
-
-def snippets(block: Block) -> Iterator[tuple[ast.Module, Place, str]]:
-    """Each piece of Python, with the output that is shown for it."""
-    if block.language not in (*PYTHON_BLOCKS, *PLAIN, "console"):
-        return
-    if re.search(r"^\s*>>> ", block.text, re.MULTILINE):
-        try:
-            examples = doctest.DocTestParser().get_examples(block.text)
-        except ValueError:
-            return
-        for example in examples:
-            if not example.exc_msg and (tree := parse(example.source)):
-                yield tree, block.place.below(example.lineno), example.want.strip()
-    elif tree := parse(_completed(textwrap.dedent(block.text))):
-        yield tree, block.place, ""
-    elif block.language in PYTHON_BLOCKS:
-        # An outline is not Python as a whole, but its imports and calls may be.
-        for index, line in enumerate(block.text.splitlines()):
-            if not line.endswith(",") and (tree := parse(line.strip())):
-                yield tree, block.place.below(index), ""
-
-
-def _completed(text: str) -> str:
-    """A bare signature is given a body."""
-    text = text.rstrip()
-    if re.match(r"(async )?def ", text) and not parse(text):
-        return text.removesuffix(":") + ": ..."
-    return text
 
 
 class ApiFindings(DocFindings):
@@ -63,6 +22,8 @@ class ApiFindings(DocFindings):
     def __init__(self, api: Api) -> None:
         super().__init__("docs.api")
         self._api = api
+        self.reported_parameters: set[tuple[str, int, str]] = set()
+        self.signatures, self.inference = Signatures(api), Inference(api)
 
     def count(self, found: Found, place: Place) -> griffe.Object | None:
         if isinstance(found, Missing):
@@ -75,21 +36,31 @@ class ApiFindings(DocFindings):
         return existing(found)
 
     def check_parameter(self, item: griffe.Object, name: str, place: Place) -> bool:
-        signature = self._api.signature(item)
+        signature = self.signatures.of(item)
         if signature and (name in signature.defaults or name in signature.variadic):
             self.holds()
             return True
-        if not signature or signature.takes_other_keywords:
+        is_lost = (
+            signature
+            and not self._api.source.mentions(name)
+            and not name.startswith("_")
+            and (signature.keeps_keywords or has_twin(name, signature.defaults))
+        )
+        if not signature or (signature.takes_other_keywords and not is_lost):
             self.undecided()
         else:
             names = signature.defaults.keys() - {"self", "cls"}
             message = f"{item.path} has no parameter {name}.{instead(name, names)}"
+            self.reported_parameters.add((place.file, place.line, name))
             self.differs(place, "unknown-parameter", message)
         return False
 
-    def check_default(self, items: list[griffe.Object], statement: Statement) -> None:
+    def check_default(
+        self, items: list[griffe.Object], statement: Statement, others: Sequence[object] = ()
+    ) -> None:
         name = statement.subject
-        values = [known[name] for known in map(self._api.defaults, items) if name in known]
+        values = [known[name] for known in map(self.signatures.defaults, items) if name in known]
+        values += others
         what = f"The default of {name}" + (f" in {items[0].path}" if len(items) == 1 else "")
         if values == [REQUIRED] and statement.certain and statement.value.literal:
             message = f"{what} is given as {statement.value.text}, but the code has none."
@@ -103,6 +74,14 @@ class ApiFindings(DocFindings):
         defaults = [*missing, *arguments.defaults, *arguments.kw_defaults]
         for parameter, default in zip([*positional, *arguments.kwonlyargs], defaults, strict=True):
             name, here = parameter.arg, place.below(parameter.lineno - 1)
+            signature = self.signatures.of(item)
+            if (
+                signature
+                and signature.most_positional is None
+                and not default
+                and name not in signature.defaults
+            ):
+                continue  # It may stand for one of `*args`.
             if name not in ("self", "cls") and self.check_parameter(item, name, here) and default:
                 stated = Stated(ast.unparse(default))
                 is_literal = not isinstance(default, ast.Name | ast.Attribute | ast.Call)
@@ -116,7 +95,15 @@ class CodeCheck:
         self._api, self._findings, self._near = api, findings, near
         self.names: dict[str, Meaning] = {}
         self._assigned: set[str] = set()
+        # Names of what other packages made.
+        self._foreign: set[str] = set()
         self._place = Place("", 0)
+        self._inference = findings.inference
+        # What the project's other pages always mean by a name that this one does not introduce.
+        self.usual: dict[str, Instance] = {}
+        # The names that any page's examples define, or take from other packages.
+        self.defined: set[str] = set()
+        self.bound: list[tuple[str, Meaning]] = []
 
     def run(self, tree: ast.Module, place: Place, shown: str) -> None:
         self._place = place
@@ -131,6 +118,12 @@ class CodeCheck:
                 statement = Statement(item.name, Stated(shown), place.below(1))
                 compare(self._findings, statement, [self._api.value(item)], item.name)
 
+    def new_section(self) -> None:
+        """Its examples may mean another object by the same name, without showing it."""
+        for name, meaning in self.names.items():
+            if isinstance(meaning, Instance):
+                self.names[name] = replace(meaning, is_exact=False)
+
     def _at(self, node: ast.AST) -> Place:
         return self._place.below(getattr(node, "lineno", 1) - 1)
 
@@ -142,20 +135,33 @@ class CodeCheck:
                 return self._meaning(name)
             case ast.Name(name):
                 self.names[name] = None
-            case ast.Attribute(value, name, context):
-                owner = self._visit(value)
-                item = owner.of if isinstance(owner, Instance) else owner
-                is_read = isinstance(context, ast.Load) and name not in self._assigned
-                if isinstance(item, griffe.Module | griffe.Class) and is_read:
-                    return self._findings.count(self._api.member(item, name), self._at(node))
+            case ast.Attribute(value):
+                return self._attribute(node, self._visit(value))
             case ast.Call():
                 return self._call(node)
             case ast.Await(value):
                 return self._visit(value)
-            case ast.Assign([ast.Name(name)], value):
-                self.names[name] = self._visit(value)
+            case ast.Assign([ast.Name(name)], value) | ast.NamedExpr(ast.Name(name), value):
+                self._bind(name, self._visit(value))
+                root = re.findall(r"(?:await )?(\w*)", ast.unparse(value))[0]
+                is_ours = root not in self._foreign and (
+                    root in self.names or root in self._api.by_name or root in self.usual
+                )
+                (self._foreign.discard if is_ours else self._foreign.add)(name)
+            case ast.AnnAssign(ast.Name(name), annotation, value):
+                declared = self._annotated(annotation)
+                self._bind(name, (self._visit(value) if value else None) or declared)
             case ast.withitem(value, ast.Name(name)):
-                self.names[name] = self._entered(self._visit(value))
+                self._bind(name, self._inference.entered(self._visit(value)))
+            case ast.For(ast.Name(name), items, body) | ast.AsyncFor(ast.Name(name), items, body):
+                several = self._visit(items)
+                self._bind(name, several.each if isinstance(several, Several) else None)
+                for statement in body:
+                    self._visit(statement)
+            case ast.ExceptHandler(kind, str(name), body) if kind:
+                self._bind(name, self._annotated(kind))
+                for statement in body:
+                    self._visit(statement)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef() | ast.Lambda():
                 self._definition(node)
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
@@ -166,36 +172,101 @@ class CodeCheck:
                     self._visit(child)
         return None
 
+    def _bind(self, name: str, meaning: Meaning) -> None:
+        self.names[name] = meaning
+        self.bound.append((name, meaning))
+
+    def _annotated(self, annotation: ast.expr | None) -> Instance | None:
+        kind = self._visit(annotation) if annotation else None
+        if isinstance(kind, Instance) and kind.added is not None:
+            return kind
+        return Instance(kind, is_exact=False) if isinstance(kind, griffe.Class) else None
+
+    def _attribute(self, node: ast.Attribute, owner: Meaning) -> Meaning:
+        name, found = node.attr, None
+        if isinstance(owner, Instance):
+            found = self._inference.member(owner, name)
+        elif isinstance(owner, griffe.Module | griffe.Class):
+            found = self._api.member(owner, name)
+        else:
+            self._of_unknown_object(node)
+            return None
+        if isinstance(found, Missing):
+            is_assumed = isinstance(node.value, ast.Name) and node.value.id not in self.names
+            if is_assumed and isinstance(owner, griffe.Module) and self._api.is_of_a_class(name):
+                return None  # An object may be named after its package.
+            if isinstance(owner, Instance) and (is_assumed or not owner.is_exact):
+                found = None if self._api.source.mentions(name) else found
+            if found and name in self._assigned:
+                is_renamed = not self._api.source.mentions(name) and has_twin(
+                    name, self._api.names_in(found.owner)
+                )
+                found = found if is_renamed else None
+        place = self._place.below((node.end_lineno or 1) - 1)
+        return self._inference.value(self._findings.count(found, place), owner)
+
+    def _of_unknown_object(self, node: ast.Attribute) -> None:
+        """A variable that is named after a class, with nearly the name of one of its members."""
+        variable, name, source = getattr(node.value, "id", ""), node.attr, self._api.source
+        if (
+            len(variable) < 3
+            or variable in self._foreign
+            or name in self._assigned
+            or source.mentions(name)
+        ):
+            return
+        classes = self._api.by_name.get(variable.title().replace("_", ""), [])
+        for item in (
+            classes if name not in source.files.words_in_tests and name not in self.defined else []
+        ):
+            if item.is_class and has_kin(name, self._api.names_in(item)):
+                self._findings.count(Missing(item, name), self._at(node))
+                return
+
     def _meaning(self, name: str) -> Meaning:
         if name in self.names:
             return self.names[name]
+        if name in self.usual:
+            return self.usual[name]
         if self._near and isinstance(found := self._api.meaning(name, self._near), griffe.Object):
             return found
         module = self._api.modules.get(name)
         return module if module and name in self._api.packages and module.is_init_module else None
 
-    def _entered(self, value: Meaning) -> Meaning:
-        if not isinstance(value, Instance):
-            return None
-        for name in ("__enter__", "__aenter__"):
-            method = self._api.member(value.of, name)
-            if isinstance(method, griffe.Function):
-                lines = self._api.home(method).text.split("\n")[method.lineno : method.endlineno]
-                return value if any(line.strip() == "return self" for line in lines) else None
-        return None
-
     def _definition(self, node: Function | ast.ClassDef | ast.Lambda) -> None:
-        outer = dict(self.names)
-        self.names |= {inner.arg: None for inner in ast.walk(node) if isinstance(inner, ast.arg)}
-        for child in ast.iter_child_nodes(node):
+        outer, meaning = dict(self.names), None
+        if isinstance(node, ast.ClassDef):
+            self.names["self"] = meaning = self._subclass(node)
+            parts: list[ast.AST] = [*node.decorator_list, *node.keywords, *node.body]
+        else:
+            for inner in ast.walk(node.args):
+                if isinstance(inner, ast.arg) and (inner.arg != "self" or "self" not in outer):
+                    self._bind(inner.arg, self._annotated(inner.annotation))
+            parts = [
+                *node.args.defaults,
+                *(part for part in ast.iter_child_nodes(node) if part is not node.args),
+            ]
+        for child in parts:
             self._visit(child)
         self.names = outer
         if not isinstance(node, ast.Lambda):
-            self.names[node.name] = None
+            self._bind(node.name, None if getattr(node, "decorator_list", None) else meaning)
+
+    def _subclass(self, node: ast.ClassDef) -> Instance | None:
+        bases = [self._visit(base) for base in node.bases]
+        is_outline = any(
+            isinstance(part, ast.Expr) and ast.unparse(part) == "..." for part in node.body
+        )
+        if len(bases) != 1 or not isinstance(bases[0], griffe.Class) or is_outline:
+            return None
+        inner = (getattr(part, "name", None) or getattr(part, "id", "") for part in ast.walk(node))
+        return Instance(bases[0], is_exact=False, added=frozenset(inner))
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
         for alias, (name, dotted) in zip(node.names, imported(node), strict=True):
             self.names[name] = None
+            if dotted.partition(".")[0] not in self._api.packages:
+                self._foreign.add(name)
             is_relative = isinstance(node, ast.ImportFrom) and node.level > 0
             if is_relative or dotted.partition(".")[0] not in self._api.packages:
                 continue
@@ -206,7 +277,9 @@ class CodeCheck:
                 for member in self._api.names_in(item):
                     self.names[member] = existing(self._api.member(item, member))
             elif item:
-                self.names[name] = item if full == dotted else self._api.modules[dotted]
+                self.names[name] = (
+                    self._inference.value(item) if full == dotted else self._api.modules[dotted]
+                )
 
     def _unimported(self, node: ast.expr) -> griffe.Object | None:
         """Examples often leave out their imports."""
@@ -218,21 +291,47 @@ class CodeCheck:
         return items[0] if is_plain and "*" not in self.names else None
 
     def _call(self, call: ast.Call) -> Meaning:
-        item = self._visit(call.func) or self._unimported(call.func)
+        owner: Meaning = None
+        if (
+            last_name(call) == "__init__"
+            and last_name(getattr(call.func, "value", call)) == "super"
+            and isinstance(own := self.names.get("self"), Instance)
+        ):
+            for given in filter(lambda passed: passed.arg, call.keywords):
+                self._findings.check_parameter(own.of, given.arg or "", self._at(given))
+        if isinstance(call.func, ast.Attribute):
+            owner = self._visit(call.func.value)
+            item = self._attribute(call.func, owner)
+        else:
+            item = self._visit(call.func) or self._unimported(call.func)
+            if item is None and isinstance(call.func, ast.Name):
+                self._undefined(call.func)
         for argument in arguments_of(call):
             self._visit(argument)
         if not isinstance(item, griffe.Function | griffe.Class):
-            return None
+            return self._inference.result(item)
+        others = self._inference.overrides(owner, item.name)
         for given in call.keywords:
-            if given.arg:
+            if given.arg and not (others and self._api.source.mentions(given.arg)):
                 self._findings.check_parameter(item, given.arg, self._at(given))
-        signature = self._api.signature(item)
-        is_exact = not any(ast.unparse(argument).startswith(("*", "...")) for argument in call.args)
+        signature = self._findings.signatures.of(item)
+        is_exact = not others and not any(
+            ast.unparse(argument).startswith(("*", "...")) for argument in call.args
+        )
         if signature and signature.most_positional is not None and is_exact:
             most = signature.most_positional - (1 if item.is_class else 0)  # less `self`
             if len(call.args) > most:
                 message = f"{item.path} is given {len(call.args)} positional arguments, too many."
                 message += f" Its parameters are {', '.join(signature.defaults) or 'none'}."
                 self._findings.differs(self._at(call), "too-many-arguments", message)
-        made = self._api.instance_made_by(item)
-        return Instance(made) if made else None
+        return self._inference.result(item, owner)
+
+    def _undefined(self, called: ast.Name) -> None:
+        """A name that nothing defines, beside a like one that the page imports from the project."""
+        name = called.id
+        if name in self.names or hasattr(builtins, name) or self._api.source.mentions(name):
+            return
+        imports = (own for own, item in self.names.items() if isinstance(item, griffe.Object))
+        if name not in self.defined and (close := nearest(name, imports, 0.7)):
+            message = f"The code has no {name}. The nearest is {close}."
+            self._findings.differs(self._at(called), "unknown-name", message)

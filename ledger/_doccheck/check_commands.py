@@ -1,12 +1,13 @@
 """Checks all that a page says about commands and options, in prose and in code."""
 
+import posixpath
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from ledger._doccheck.check_usage import COMMAND_WORD, PLACEHOLDER_FLAGS, UsageCheck
 from ledger._doccheck.commands import Command
-from ledger._doccheck.findings import DocFindings, instead, nearest
+from ledger._doccheck.findings import DocFindings, has_kin, instead, nearest
 from ledger._doccheck.pages import SPAN, Page, Passage
 from ledger._doccheck.programs import Programs
 from ledger._doccheck.shell import PLAIN, SESSIONS, SHELLS, CommandLine, command_lines
@@ -18,22 +19,8 @@ _COMMON_TOOLS = {
     *("curl", "ruff", "mypy", "black", "flake8", "pre-commit", "gunicorn", "ssh", "grep", "brew"),
 }
 _SYSTEM_COMMANDS = {
-    *(
-        "make",
-        "python",
-        "cd",
-        "ls",
-        "cat",
-        "cp",
-        "mv",
-        "rm",
-        "find",
-        "sed",
-        "awk",
-        "echo",
-        "export",
-    ),
-    *("source", "sudo", "which", "man", "less", "tar", "time", "diff", "patch", "open", "set"),
+    *("make", "python", "cd", "ls", "cat", "cp", "mv", "rm", "find", "sed", "awk", "echo", "set"),
+    *("source", "sudo", "which", "man", "less", "tar", "time", "diff", "patch", "open", "export"),
 }
 
 
@@ -48,6 +35,8 @@ class CommandCheck:
         self._other_flags: set[str] = set()
         for page in pages:
             for line in command_lines(page):
+                if line.words[1:] and COMMAND_WORD.fullmatch(line.words[1]):
+                    self._usage.first_words[line.words[0]].add(line.words[1])
                 if line.words and not self._usage.program(line.words):
                     flags = [word.partition("=")[0] for word in line.words if FLAG.match(word)]
                     is_tool = bool(COMMAND_WORD.fullmatch(line.words[0]))
@@ -59,6 +48,7 @@ class CommandCheck:
         self._other_tools -= {*programs.named, "python", "make"}
 
     def check(self, page: Page) -> None:
+        self._usage.folder = posixpath.dirname(page.file)
         for line in command_lines(page):
             self._usage.command_line(line)
         titles = [passage for passage in page.passages if passage.kind == "heading"]
@@ -137,15 +127,20 @@ class CommandCheck:
     def _may_be_foreign(self, flag: str, passage: Passage, offset: int, *, is_listed: bool) -> bool:
         commands = self._programs.commands
         if not commands or None in self._programs.named.values():
-            return True
-        likely = next(filter(None, self._candidates(passage, offset)))
-        if any(command.may_have(flag) for command in (likely if is_listed else commands)):
+            is_spelled = self._usage.spells_all_flags or (is_listed and commands)
+            if not (is_spelled and self._usage.is_spelled_nowhere(flag)):
+                return True
+        likely = next(filter(None, self._candidates(passage, offset)), list[Command]())
+        is_open = any(command.may_have(flag) for command in likely)
+        if is_open and not (
+            self._usage.is_spelled_nowhere(flag) and (is_listed or has_kin(flag, self._flags))
+        ):
             return True
         # As in "`-j`/`--json`".
         partner = re.match(rf"`{flag}`\s*(?:[/,(]|or)\s*`(--[\w-]+)", passage.text[offset:][:200])
         if partner and len(flag) == 2 and partner[1] in self._flags:
             return False
-        if flag in self._source.words or flag in self._source.strings or flag.endswith("-"):
+        if self._source.mentions(flag) or flag in self._source.strings or flag.endswith("-"):
             return True
         if flag in self._other_flags | PLACEHOLDER_FLAGS or not (is_listed or len(flag) > 3):
             return True
@@ -186,6 +181,8 @@ class CommandCheck:
                 is_ours = not (
                     word in self._other_programs
                     or word in self._source.strings
+                    or word.endswith("cli")
+                    or word.partition("-")[0] in self._source.outside_packages
                     or ("_" in word and not any("_" in known for known in group.commands))
                     or self._names_other_tool(passage.sentence(offset))
                     or f"`{word}`" not in passage.text

@@ -21,7 +21,9 @@ from ledger._util.settings_files import read_text
 
 _MENTION = re.compile(r"(?<![\w./<{-])(?:\$\{?)?([A-Z][A-Z0-9]*(?:_+[A-Z0-9]+)*)(?![\w*<{/]|\.\w)")
 _TOPIC = re.compile(r"\benv(?:ironment(?:al)?)?[ -]?var|^environment$|\.env\b|^env$", re.IGNORECASE)
+_IN_PYTHON = re.compile(r"""environ\[["']([A-Z]\w+)["']\] *=""")
 _BUILT_PREFIX = re.compile(r"([A-Z][A-Z0-9_]*_)(?:[{%]|\Z)")
+_COMMON_STARTS = {"MAX", "MIN", "USE", "ENABLE", "DISABLE", "API", "NUM", "DEFAULT", "LOG", "NO"}
 _OF_OTHER_TOOLS = re.compile(
     r"(?:PYTHON(?!_)|PIP_|UV_|XDG_|LC_|GIT|AWS_|AZURE_|GOOGLE_|CUDA_|HF_|SSL|DJANGO_|FLASK_|CONDA_|OMP_"
     r"|DOCKER_|LD_|OPENAI_|ANTHROPIC_|TORCH_|WANDB_|REQUESTS_|CURL_|PYTEST_|TWINE_|OTEL_).*"
@@ -37,7 +39,11 @@ class EnvironmentCheck:
         self._source = source
         # Each variable that is read, with its default at each place.
         self.read: dict[str, list[object]] = defaultdict(list)
+        self._groups = source.strings | {command.name for command in programs.commands}
         self._find_reads()
+        self._settings_prefixes: set[str] = set()
+        for settings in source.classes:
+            self._read_settings(settings)
         for command in programs.commands:
             for option in command.options:
                 for name in filter(str.isupper, option.variables):
@@ -51,7 +57,11 @@ class EnvironmentCheck:
         used = {name for name in own if any(read.startswith(f"{name}_") for read in self.read)}
         stems = {name.rpartition("_")[0] for name in self.read if name.count("_") > 1}
         used |= {stem for stem in stems if own.intersection(stem.split("_"))}
-        self._prefixes = tuple(f"{name}_" for name in shared | used)
+        shared -= {name.upper() for name in source.outside_names} | _COMMON_STARTS
+        self._prefixes = (
+            *(f"{name}_" for name in shared | used),
+            *filter(None, self._settings_prefixes),
+        )
         self._possible_prefixes = tuple(f"{name}_" for name in own)
         # Names that the code puts together, from a prefix and a setting's name.
         self._built = (
@@ -59,6 +69,36 @@ class EnvironmentCheck:
             *(f"{name}_" for name in own & source.strings),
             *self._declared_prefixes(),
         )
+        self._built_endings = tuple(
+            text for text in source.strings if re.fullmatch(r"(_[A-Z]+)+", text)
+        )
+
+    def _read_settings(self, settings: ast.ClassDef) -> None:
+        """Pydantic reads each field of its settings from a variable."""
+        source = self._source
+        lineage = source.lineage(settings)
+        if not any(isinstance(base, str) and base.endswith(".BaseSettings") for base in lineage):
+            return
+        classes = [base for base in lineage if isinstance(base, ast.ClassDef)]
+        given = (
+            prefix for own in classes for node in ast.walk(own) if (prefix := _env_prefix(node))
+        )
+        prefix = (text_of(next(given, None), source) or "").upper()
+        self._settings_prefixes.add(prefix)
+        for node in (node for own in classes for node in own.body):
+            if isinstance(node, ast.AnnAssign):
+                names = [prefix + last_name(node.target)]
+                for part in ast.walk(node):
+                    if isinstance(part, ast.keyword) and part.arg in (
+                        "alias",
+                        "validation_alias",
+                        "env",
+                    ):
+                        names += filter(
+                            None, (text_of(own, source) for own in ast.walk(part.value))
+                        )
+                for name in names:
+                    self.read[name.upper()].append(value_of(node.value, source))
 
     def _declared_prefixes(self) -> Iterator[str]:
         for name in {"env_prefix", "auto_envvar_prefix", "envvar_prefix"} & self._source.words:
@@ -111,12 +151,17 @@ class EnvironmentCheck:
             for name in line.variables:
                 # A script's own variables are set and used within the page.
                 if name.isupper() and not re.search(rf"\$\{{?{name}\b", expanded):
-                    self._variable(name, line.place)
+                    self._variable(name, line.at(name))
         for block in page.blocks:
-            if block.language in ("env", "dotenv"):
+            for found in _IN_PYTHON.finditer(block.text):
+                if found[1].startswith(self._prefixes):
+                    self._variable(
+                        found[1], block.place.below(block.text.count("\n", 0, found.start()))
+                    )
+            if block.language in ("env", "dotenv", "ini", "properties"):
                 for index, text in enumerate(block.text.splitlines()):
-                    if found := re.match(r"(?:export )?([A-Z][A-Z0-9_]+)=", text):
-                        self._variable(found[1], block.place.below(index))
+                    if setting := re.match(r"(?:export )?([A-Z][A-Z0-9_]+)=", text):
+                        self._variable(setting[1], block.place.below(index))
         for passages in page.siblings():
             # In a list of variables that the project reads, every entry should be one.
             read = sum(entry_subject(passage) in self.read for passage in passages)
@@ -136,9 +181,14 @@ class EnvironmentCheck:
             ):
                 continue
             is_called = bool(_TOPIC.search(passage.sentence(found.start())))
-            is_listed = name == entry and siblings_are_read
+            is_listed = (name == entry and siblings_are_read) or (
+                passage.roles.get(name) == "envvar" and passage.kind == "heading"
+            )
             is_named = is_called or is_listed or (is_listing and name == entry)
             is_alike = name.startswith(self._prefixes) and name not in self._source.words
+            is_alike |= (
+                name in in_code and name not in self._source.words and self._has_sibling(name)
+            )
             if name in self.read or is_named or is_alike:
                 self._variable(name, passage.at(found.start()), is_listed=is_listed)
         for statement in statements(passage):
@@ -155,11 +205,14 @@ class EnvironmentCheck:
             return
         is_ours = name.startswith(self._prefixes) or (
             not _OF_OTHER_TOOLS.fullmatch(name)
+            and name.partition("_")[0].lower() not in self._source.outside_packages
+            and not name.startswith(("MY_", "YOUR_"))
             and (
                 is_listed
                 or name.startswith(self._possible_prefixes)
                 or bool(nearest(name, self.read, 0.85))
                 or any(_are_akin(name, other) for other in self._undocumented)
+                or self._has_sibling(name)
             )
         )
         if is_ours and name in self._read_by_tests:
@@ -170,18 +223,58 @@ class EnvironmentCheck:
             message = f"Nothing reads the environment variable {name}.{instead(name, self.read)}"
             self.findings.differs(place, "unknown-variable", message)
 
+    def _has_sibling(self, name: str) -> bool:
+        return any(_are_akin(name, own) and own[:4] == name[:4] for own in self.read)
+
     def _may_be_read(self, name: str) -> bool:
-        words = self._source.words
-        endings = [name.split("_", cut)[-1].lower() for cut in range(name.count("_") + 1)]
+        """By other means than were found, or under a name that is put together."""
+        source = self._source
+        if source.mentions(name) or name.endswith(self._built_endings):
+            return True
+        for prefix in (*self._built, *self._settings_prefixes):
+            if name.startswith(prefix):
+                rest = name.removeprefix(prefix).strip("_")
+                is_nested = "__" in rest and prefix + rest.partition("__")[0] in self.read
+                parts = rest.split("__")[-1].split("_")
+                if prefix in self._settings_prefixes and not (
+                    is_nested or self._nests(prefix, rest)
+                ):
+                    continue
+                # A command's name, or that of a group of settings, may stand before the setting's.
+                cuts = [
+                    cut
+                    for cut in range(len(parts))
+                    if not cut
+                    or prefix in self._settings_prefixes
+                    or {"-".join(parts[:cut]).lower(), "_".join(parts[:cut]).lower()} & self._groups
+                ]
+                endings = ("_".join(parts[cut:]) for cut in cuts[:2])
+                if any(source.mentions(own) or source.mentions(own.lower()) for own in endings):
+                    return True
+        return False
+
+    def _nests(self, prefix: str, rest: str) -> bool:
         return (
-            name in words
-            or name in self._source.files.words_outside_python
-            or name.startswith(self._built)
-            or ("BaseSettings" in words and any(ending in words for ending in endings))
+            any(prefix + rest[:at] in self.read for at in range(len(rest)) if rest[at] == "_")
+            and "env_nested_delimiter" in self._source.words
         )
+
+
+def _env_prefix(node: ast.AST) -> ast.expr | None:
+    match node:
+        case ast.keyword("env_prefix", value) | ast.Assign([ast.Name("env_prefix")], value):
+            return value
+        case ast.Dict(keys, values):
+            pairs = zip(keys, values, strict=True)
+            return next(
+                (own for key, own in pairs if getattr(key, "value", "") == "env_prefix"), None
+            )
+    return None
 
 
 def _are_akin(name: str, other: str) -> bool:
     """As a variable's old name and its new one often are."""
-    shared = set(name.split("_")) & set(other.split("_"))
-    return bool(shared - {"API", "KEY", "TOKEN", "SECRET"}) and not _OF_OTHER_TOOLS.fullmatch(other)
+    own, others = set(name.split("_")), set(other.split("_"))
+    is_alike = len(own & others) >= max(len(own), len(others)) - 1
+    is_telling = bool(own & others - {"API", "KEY", "TOKEN", "SECRET", "URL", "BASE", "ID"})
+    return is_alike and is_telling and not _OF_OTHER_TOOLS.fullmatch(other)

@@ -11,11 +11,11 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-from ledger._doccheck.check_code import PYTHON_BLOCKS
 from ledger._doccheck.files import Files
 from ledger._doccheck.findings import DocFindings, Place
 from ledger._doccheck.pages import Block, Comment, Page
 from ledger._doccheck.shell import PLAIN, SESSIONS
+from ledger._doccheck.snippets import PYTHON_BLOCKS
 from ledger._util.processes import run_command
 from ledger._util.words import excerpt
 

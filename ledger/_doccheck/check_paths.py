@@ -5,9 +5,10 @@ import re
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from ledger._doccheck.findings import DocFindings, Place, hint, nearest
+from ledger._doccheck.findings import DocFindings, Place, has_twin, hint, nearest
 from ledger._doccheck.pages import Page
 from ledger._doccheck.shell import PYTHON, command_lines
 from ledger._doccheck.source import Codebase
@@ -19,7 +20,8 @@ _PATH = re.compile(
 _OF_THE_READER = re.compile(
     r"\b(?:your|creat\w+|generat\w+|writ\w+|saved?s?|output\w*|produc\w+|e\.g"
     r"|for (?:example|instance)"
-    r"|such as|like|named|called|add(?:ing)? an?|new|if|would|will|suppose|say|rename|place|put)\b",
+    r"|such as|like|named|called|add(?:ing)? an?|new|if|would|will|suppose|say"
+    r"|rename|place|put|store|can|could)\b",
     re.IGNORECASE,
 )
 _POINTER = re.compile(
@@ -28,7 +30,7 @@ _POINTER = re.compile(
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(
-    r"(?:^|[/_-])(?:foo|bar|my|your|xxx|path/to|some|name)|\.\.\.|[XN]{3}|^my"
+    r"(?:^|[/_-])(?:foo|bar|my|your|xxx|path/to|some|name)|\.\.\.|[XN]{3}|^my|(?:^|/)(?:path|dir|folder|file(?:name)?|example|new|custom)(?:[_.-]|$)"
 )
 # A reference lets one long address be used any number of times.
 _MAX_ADDRESS = 2000
@@ -41,6 +43,9 @@ _SITE_SETTINGS = (
     "_config.yml",
     "zensical.toml",
     "book.toml",
+    *("docusaurus.config.js", "docusaurus.config.ts", "docs.json", "mint.json", "_toctree.yml"),
+    *("_quarto.yml", "_toc.yml", ".vitepress", "astro.config.mjs", "hugo.toml", "next.config.mjs"),
+    *("pydoc-markdown.yml", "_sidebar.md", "next.config.js", "mkdocs.yml.jinja"),
 )
 
 
@@ -50,7 +55,12 @@ def _letters(text: str) -> str:
 
 
 def _anchors_of(page: Page) -> set[str]:
-    names = [*page.anchors, "top", *(re.sub(r"\{.*\}|:\w+:", "", title) for title in page.titles)]
+    names = [
+        *page.anchors,
+        *page.labels,
+        "top",
+        *(re.sub(r"\{.*\}|:\w+:", "", title) for title in page.titles),
+    ]
     for passage in page.passages:
         names += re.findall(r"\{:?\s*#([\w.-]+)", passage.text)
         names += re.findall(r"^\(([\w.-]+)\)=", passage.text)
@@ -58,8 +68,10 @@ def _anchors_of(page: Page) -> set[str]:
 
 
 def _is_generated(page: Page) -> bool:
-    is_including = any(block.language in ("include", "eval-rst") for block in page.blocks)
-    return is_including or any(re.match(r":::|--8<--|\{[!%{]", own.text) for own in page.passages)
+    is_including = any(
+        block.language in ("include", "eval-rst", "eval_rst") for block in page.blocks
+    )
+    return is_including or page.is_generated
 
 
 class PathCheck:
@@ -73,7 +85,14 @@ class PathCheck:
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in (*self._files.paths, *sorted(self._files.folders)):
             self._by_name[posixpath.basename(path)].append(path)
-        self._has_site = any(name in self._by_name for name in _SITE_SETTINGS)
+        self._has_site = any(name in self._by_name for name in _SITE_SETTINGS) or any(
+            file.endswith(".mdx") for file in self._pages
+        )
+        self._labels = {label.lower() for page in pages for label in page.labels}
+        self._titles = {title.lower() for page in pages for title in page.titles}
+        self._page_names = {PurePosixPath(file).stem for file in self._pages}
+        self._page_folders = {PurePosixPath(file).parent.name for file in self._pages}
+        self._slugs = {slug for page in pages for slug in page.slugs}
         self._packages = {
             posixpath.dirname(module.path)
             for module in source.modules.values()
@@ -83,6 +102,8 @@ class PathCheck:
     def check(self, page: Page) -> None:
         for place, target in page.links if page.owner is None else []:
             self._link(page, place, target)
+        for place, kind, target in page.targets:
+            self._target(page, place, kind, target)
         mentions = list(self._mentions(page))
         verdicts = {path: self._find(path, page) for path, _, _ in mentions}
         named = Counter(path.partition("/")[0] for path in verdicts)
@@ -104,6 +125,57 @@ class PathCheck:
                 self.findings.differs(
                     place, "missing-path", f"There is no {path}.{self._hint(path)}"
                 )
+
+    def _target(self, page: Page, place: Place, kind: str, target: str) -> None:
+        if (
+            re.search(r"[:*{|]", target)
+            or target in ("genindex", "modindex", "search")
+            or page.owner
+        ):
+            self.findings.undecided()
+        elif kind == "ref":
+            label = target.lower()
+            is_known = label in self._labels or label in self._titles
+            # Intersphinx supplies other projects' labels, and docstrings may hold some.
+            is_open = self._source.mentions("intersphinx_mapping") and not has_twin(
+                label, self._labels
+            )
+            is_open = is_open or any(
+                f"_{target}:" in own.text for own in self._source.modules.values()
+            )
+            message = f"No page has the label {target}.{hint(nearest(label, self._labels))}"
+            self.findings.record(
+                is_known or (None if is_open else False), place, "broken-anchor", message
+            )
+        else:
+            endings = ("", ".rst", ".md", ".ipynb", ".txt") if kind == "doc" else ("",)
+            parents = [str(folder) for folder in PurePosixPath(page.file).parents]
+            paths = [
+                posixpath.normpath(posixpath.join(folder, target.lstrip("/")))
+                for folder in (
+                    parents
+                    if target.startswith("/") or kind == "doc"
+                    else [parents[0], ".", "docs"]
+                )
+            ]
+            verdicts = {self._files.exists(path + ending) for path in paths for ending in endings}
+            is_open = self._files.exists(paths[0]) is None or self._may_be_built(paths[0])
+            message = f"The link leads to {paths[0]}, which does not exist."
+            self.findings.record(
+                True in verdicts or (None if is_open else False), place, "broken-link", message
+            )
+
+    def _may_be_built(self, path: str) -> bool:
+        """A site's build makes whole folders of pages, and files that its scripts name."""
+        folder, name = posixpath.split(path)
+        is_of_api = re.search(r"(?:^|/)_?(?:api|reference|generated|auto|modules\b)", path)
+        is_folder_made = self._files.exists(folder or ".") is not True and bool(is_of_api)
+        return self._has_site and (
+            is_folder_made
+            or name in ("modules", "modules.rst")
+            or self._source.quotes(name)
+            or name in self._files.build_scripts
+        )
 
     def _may_hint(self) -> bool:
         self._hints += 1
@@ -145,7 +217,7 @@ class PathCheck:
                 is_sample = path.startswith(("examples/", "example/", "samples/"))
                 is_output = before == ">" or before.startswith(("-o", "--out"))
                 if is_input or (is_sample and not is_output) or self._files.exists(path):
-                    yield path, line.place, before == "-r" or self._resembles_script(path)
+                    yield path, line.at(path), before == "-r" or self._resembles_script(path)
                 else:
                     made.add(path)
 
@@ -167,7 +239,7 @@ class PathCheck:
         if _PLACEHOLDER.search(path) or (page.owner and not path.endswith((".py", ".md"))):
             return False
         name = posixpath.basename(path.rstrip("/"))
-        if any(name in text for text in self._source.strings if len(text) < 200):
+        if self._source.quotes(name):
             return False
         if "/" not in path:
             is_usual = path.endswith((".md", ".py")) or path.startswith("requirements")
@@ -186,11 +258,16 @@ class PathCheck:
         address, _, anchor = (unquote(part) for part in target[:_MAX_ADDRESS].partition("#"))
         address = address.partition("?")[0]
         is_outside = re.match(r"[A-Za-z][\w+.-]*:|//|www\.", address)
-        if len(target) > _MAX_ADDRESS or is_outside or re.search(r"[{<$*]", unquote(target)):
+        if (
+            len(target) > _MAX_ADDRESS
+            or is_outside
+            or re.search(r"[{<$*]|path/to|^(?:url|link|\.\.\.)$", unquote(target))
+        ):
             self.findings.undecided()
             return
         path, exists = self._resolve(page, address) if address else (page.file, True)
-        if exists is False and self._is_left_out_of_release(path):
+        is_built = "/" in page.file and exists is False and self._may_be_built(path)
+        if exists is False and (is_built or self._is_left_out_of_release(path)):
             exists = None
         if not exists:
             message = f"The link leads to {path}, which does not exist."
@@ -223,28 +300,43 @@ class PathCheck:
             is_of_site = address.startswith("/") and self._has_site
             return path, None if is_of_site and not exists else exists
         # A site serves each page as a folder, and its own root is not the project's.
-        roots = [folder, page.file.removesuffix(".md"), page.file.partition("/")[0], ""]
+        roots = [folder, posixpath.splitext(page.file)[0], *map(str, PurePosixPath(folder).parents)]
+        roots += [f"{root}/{own}" for root in roots for own in ("static", "public")]
         for root in roots:
             joined = posixpath.normpath(posixpath.join(root, address.lstrip("/")))
-            stem = re.sub(r"\.(html|md)$", "", joined)
-            for candidate in (joined, f"{stem}.md", f"{stem}.rst", f"{stem}.ipynb"):
+            stem = re.sub(r"\.(html|mdx?)$", "", joined)
+            for candidate in (*(stem + own for own in (".md", ".mdx", ".rst", ".ipynb")), joined):
                 if self._files.exists(candidate):
                     return candidate, True
         is_file = posixpath.splitext(path)[1] not in ("", ".html") and not address.startswith("/")
+        if not is_file and "." not in posixpath.basename(stem) and self._is_renamed_page(address):
+            return path, False
         # A theme adds its own files to the site.
         is_themed = not path.endswith(".md") and any(
             file.endswith(f"/{address}") and "theme" in file for file in self._files.paths
         )
         return path, False if is_file and not is_themed else None
 
+    def _is_renamed_page(self, address: str) -> bool:
+        """A site may serve a page anywhere, but under a name that its files or settings hold."""
+        *folders, name = address.removesuffix(".html").strip("/").split("/")
+        is_known = name in self._files.names or self._source.mentions(name) or name in self._slugs
+        is_of_pages = not folders or folders[-1] in ("..", ".") or folders[-1] in self._page_folders
+        return (
+            not is_known
+            and is_of_pages
+            and not self._may_be_built(address)
+            and has_twin(name, self._page_names)
+        )
+
     def _has_anchor(self, path: str, anchor: str) -> bool | None:
         wanted = anchor.removeprefix("user-content-")
         if {_letters(wanted), _letters(re.sub(r"[-_]\d+$", "", wanted))} & self._anchors[path]:
             return True
         is_generated = path in self._generated
-        is_label = self._has_site and any(
-            f"({anchor})=" in passage.text
-            for other in self._pages.values()
-            for passage in other.passages
+        is_label = anchor.lower() in self._labels
+        # A directive gives an anchor to each object that it describes.
+        is_generated |= any(passage.roles for passage in self._pages[path].passages) and (
+            "." in anchor or self._source.mentions(anchor.removeprefix("module-"))
         )
         return None if is_generated or is_label or re.match(r"L\d+|readme$", anchor) else False

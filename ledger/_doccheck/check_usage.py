@@ -2,20 +2,36 @@
 
 import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import takewhile
 
 from ledger._doccheck.commands import Command, Option
-from ledger._doccheck.findings import DocFindings, Place, instead
+from ledger._doccheck.findings import DocFindings, Place, has_twin, instead
 from ledger._doccheck.pages import Block
 from ledger._doccheck.programs import Programs
 from ledger._doccheck.shell import PYTHON, CommandLine
-from ledger._doccheck.source import Codebase
+from ledger._doccheck.source import Codebase, Module
 from ledger._doccheck.statements import FLAG, Statement, compare, stated_defaults
 from ledger._doccheck.values import UNKNOWN
 
 COMMAND_WORD = re.compile(r"[a-z][a-z0-9_-]*")
 _PLACEHOLDERS = {"command", "subcommand", "cmd", "options", "args", "foo", "bar"}
 PLACEHOLDER_FLAGS = {"--option", "--options", "--flag", "--flags", "--foo", "--bar", "--opt"}
+_COMMON_SCRIPTS = {
+    "main.py",
+    "app.py",
+    "script.py",
+    "server.py",
+    "cli.py",
+    "run.py",
+    "__main__.py",
+    "test.py",
+    "example.py",
+    "client.py",
+}
+# Every option of a program that is built with one of these is spelled in its source.
+_SELF_CONTAINED = {"cleo", "cyclopts", "decli", "plumbum", "optparse", "argh", "defopt", "getopt"}
 _HELP_OPTION = re.compile(r"\s{0,12}[│|]?[\s*]{0,4}(--?[A-Za-z](?:\S| (?! ))*)")
 
 
@@ -24,8 +40,32 @@ class UsageCheck:
         self.findings = findings
         self._source, self._programs = source, programs
         self._by_path = {module.path: module for module in source.modules.values()}
+        self._by_name: dict[str, list[Module]] = defaultdict(list)
+        for module in source.modules.values():
+            self._by_name[posixpath.basename(module.path)].append(module)
+        # For each program, the words that follow its name in the docs.
+        self.first_words: dict[str, set[str]] = defaultdict(set)
+        # That of the page which is being checked.
+        self.folder = ""
 
-    def program(self, words: list[str]) -> tuple[Command | None, str, list[str]] | None:
+    def _script(self, path: str, entered: str) -> Module | None:
+        """Only if it is certain which of the scripts of that name is meant."""
+        path = posixpath.normpath(path)
+        alike = [
+            own
+            for own in self._by_name.get(posixpath.basename(path), [])
+            if f"/{own.path}".endswith(f"/{path}")
+        ]
+        if len(alike) == 1 and (alike[0].path == path or path not in _COMMON_SCRIPTS):
+            return alike[0]
+        for folder in (posixpath.join(self.folder, entered), entered, *([] if entered else [""])):
+            if module := self._by_path.get(posixpath.normpath(posixpath.join(folder, path))):
+                return module if folder or "/" in path or not self.folder else None
+        return None
+
+    def program(
+        self, words: list[str], entered: str = ""
+    ) -> tuple[Command | None, str, list[str]] | None:
         """For one of the project's programs: its command, its name, and its arguments."""
         first, *rest = words or [""]
         if PYTHON.fullmatch(first):
@@ -38,33 +78,70 @@ class UsageCheck:
             first, *rest = rest or [""]
         if first in self._programs.named:
             return self._programs.named[first], first, rest
-        module = self._by_path.get(posixpath.normpath(first))
-        if not module and first.endswith(".py") and "/" not in first:
-            alike = [script for path, script in self._by_path.items() if path.endswith(f"/{first}")]
-            module = alike[0] if len(alike) == 1 and self._programs.of_module(alike[0]) else None
+        module = self._script(first, entered) if first.endswith(".py") else None
         return (self._programs.of_module(module), first, rest) if module else None
 
     def command_line(self, line: CommandLine) -> None:
-        program = self.program(line.words)
+        program = self.program(line.words, line.folder)
         if not program:
             return
         command, name, words = program
         is_sentence = len(words) > 2 and all(re.fullmatch(r"[\w,.:']+", word) for word in words)
         if not command or (line.is_doubtful and is_sentence and words[0] not in command.commands):
             self.findings.undecided()
+            if not command and name in self._programs.named:
+                self._unread_program(name, words, line)
             return
         self.findings.holds()
-        self._arguments(command, name, words, line.place)
+        self._arguments(command, name, words, line)
 
-    def _arguments(self, command: Command, name: str, words: list[str], place: Place) -> None:
+    def is_spelled_nowhere(self, flag: str) -> bool:
+        bare = flag.lstrip("-")
+        forms = (flag, bare, bare.removeprefix("no-"), bare.replace("-", "_").upper())
+        return flag not in ("--help", "--help-all", "--version", *PLACEHOLDER_FLAGS) and not any(
+            map(self._source.mentions, forms)
+        )
+
+    @property
+    def spells_all_flags(self) -> bool:
+        return bool(_SELF_CONTAINED & self._source.outside_packages)
+
+    def _unread_program(self, name: str, words: list[str], line: CommandLine) -> None:
+        first = "".join(words[:1])
+        others = self.first_words[name] - {first}
+        has_commands = len(others & self._source.strings) >= max(2, len(others) / 2)
+        if (
+            self.spells_all_flags
+            and has_commands
+            and COMMAND_WORD.fullmatch(first)
+            and not line.is_doubtful
+        ):
+            is_known = (
+                first in self._source.words
+                or self._source.quotes(first)
+                or first.replace("-", "_") in self._source.words
+            )
+            verdict = None if is_known or first in _PLACEHOLDERS else False
+            self.findings.record(
+                verdict, line.place, "unknown-command", f"{name} has no command {first}."
+            )
+        for word in takewhile("--".__ne__, words) if self.spells_all_flags else ():
+            flag = "".join(FLAG.findall(word)[:1])
+            if word.startswith("--") and flag and self.is_spelled_nowhere(flag):
+                self.findings.differs(
+                    line.at(flag), "unknown-option", f"{name} has no option {flag}."
+                )
+
+    def _arguments(self, command: Command, name: str, words: list[str], line: CommandLine) -> None:
         waiting = [word.strip("[](),") for word in reversed(words)]
         # Whether the next plain word is certainly a command's name.
         is_next = not command.has_arguments
         while waiting:
             word = waiting.pop()
+            place = line.at(word.partition("=")[0])
             if word == "--":
                 return
-            if FLAG.match(word):
+            if FLAG.match(word) and " " not in word.partition("=")[0]:
                 option = self.flag(command, name, word, place)
                 has_value = "=" in word or (not word.startswith("--") and len(word) > 2)
                 value = word.partition("=")[2]
@@ -100,8 +177,12 @@ class UsageCheck:
         self, group: Command, name: str, word: str, place: Place, *, is_certain: bool = True
     ) -> None:
         is_possible = (
-            group.other_commands
-            or word in group.possible_commands | _PLACEHOLDERS
+            (
+                group.other_commands
+                and (self._source.mentions(word) or not has_twin(word, group.commands))
+            )
+            or word in group.possible_commands
+            or word in _PLACEHOLDERS
             or (group.possible_commands and group.abbreviates)
             or not COMMAND_WORD.fullmatch(word)
         )
@@ -123,12 +204,22 @@ class UsageCheck:
             option = command.option(longer)
         if option:
             self.findings.holds()
-        elif command.may_have(flag) or flag in PLACEHOLDER_FLAGS or self._is_handled_by_hand(flag):
+        elif (
+            (command.may_have(flag) and not self._is_renamed(command, flag))
+            or flag in PLACEHOLDER_FLAGS
+            or self._is_handled_by_hand(flag)
+        ):
             self.findings.undecided()
         else:
             message = f"{name} has no option {flag}.{instead(flag, command.flags)}"
             self.findings.differs(place, "unknown-option", message)
         return option
+
+    def _is_renamed(self, command: Command, flag: str) -> bool:
+        own = (known.lstrip("-") for known in command.flags)
+        return self.is_spelled_nowhere(flag) and (
+            command.spells_flags or has_twin(flag.lstrip("-"), own)
+        )
 
     def _is_handled_by_hand(self, flag: str) -> bool:
         return flag.endswith("-") or (
@@ -167,14 +258,14 @@ class UsageCheck:
             place = block.place.below(index)
             if usage := re.match(r"\s*usage:\s*(.*)", line, re.IGNORECASE):
                 text = usage[1] or "".join(lines[index + 1 : index + 2])
-                named, section = self._usage(text, place), "usage"
-            elif title := re.fullmatch(r"\s?([A-Za-z][\w ]*):\s*", line):
-                section = title[1].lower()
+                named, section = named if section == "asked" else self._usage(text, place), "usage"
+            elif title := re.fullmatch(r"\s?([A-Za-z][\w ]*):\s*|\s*╭─+ ([\w ]+) ─.*", line):
+                section = (title[1] or title[2]).lower()
                 if not named and index == 0 and section.endswith(("options", "arguments")):
                     named = self.command_above(block.headings) or self._only_program()
             elif line.startswith("$ "):
                 asks_for_help = line.rstrip().endswith((" --help", " -h"))
-                named, section = self.named_command(line[2:]) if asks_for_help else None, ""
+                named, section = self.named_command(line[2:]) if asks_for_help else None, "asked"
             elif not line.strip() and section == "usage":
                 section = ""
             if not named:
@@ -189,7 +280,7 @@ class UsageCheck:
             elif (option := _HELP_OPTION.match(line)) and section:
                 self._help_option(named, option[1], _entry(lines, index), place)
             elif section.endswith("commands") and (
-                word := re.match(r"  ([a-z][\w-]*)(  |$)", line)
+                word := re.match(r"(?:  |│ )([a-z][\w-]*)(  |$)", line)
             ):
                 if word[1] in named[0].commands:
                     self.findings.holds()
@@ -206,11 +297,11 @@ class UsageCheck:
         if words and not self.program(words) and len(self._programs.named) == 1:
             # Help that was made by a test runner, or from a module, shows the function's name.
             name, command = next(iter(self._programs.named.items()))
-            if command and words[0] in (command.name, "__main__.py"):
+            if command and command.name == words[0] and not words[0].endswith(".py"):
                 words[0] = name
         program = self.program(words)
         if program and program[0]:
-            self._arguments(program[0], program[1], program[2], place)
+            self._arguments(program[0], program[1], program[2], CommandLine(place, [], []))
         return self.named_command(" ".join(words))
 
     def _help_option(self, named: tuple[Command, str], flags: str, text: str, place: Place) -> None:

@@ -35,11 +35,17 @@ class Command:
     abbreviates: bool = False
     # Whether what follows its first argument belongs to another program.
     passes_rest: bool = False
+    # As Fire does: `--max-size` for `--max_size`.
+    is_loose: bool = False
+    # Whether its other options are at least spelled somewhere in the source.
+    spells_flags: bool = False
 
     def may_have(self, flag: str) -> bool:
         return self.other_options or any(fnmatchcase(flag, glob) for glob in self.computed_flags)
 
     def option(self, flag: str) -> Option | None:
+        if self.is_loose and flag.startswith("--"):
+            flag = "--" + flag[2:].replace("-", "_")
         return next((option for option in self.options if flag in option.flags), None)
 
     @property

@@ -8,7 +8,9 @@ import griffe
 from ledger._doccheck.api import Api
 from ledger._doccheck.check_code import ApiFindings
 from ledger._doccheck.findings import Place
-from ledger._doccheck.pages import Block, Page, Passage, read_page
+from ledger._doccheck.markdown_pages import read_markdown
+from ledger._doccheck.pages import Block, Page, Passage
+from ledger._doccheck.signatures import Signature
 from ledger._doccheck.statements import statements
 
 _GOOGLE_TITLE = re.compile(
@@ -32,7 +34,7 @@ def docstring_pages(api: Api) -> Iterator[Page]:
         session = re.compile(r"^ *>>> .*(?:\n *\S.*)*", re.MULTILINE)
         # Indented text is a section's body more often than it is code.
         prose = session.sub(lambda found: "\n" * found[0].count("\n"), text)
-        page = read_page(place.file, prose, place.line, item.path)
+        page = read_markdown(place.file, prose, place.line, item.path)
         for found in session.finditer(text):
             below = text.count("\n", 0, found.start())
             page.blocks.append(Block(place.below(below), "pycon", found[0].removesuffix("```")))
@@ -76,7 +78,9 @@ def check_parameter_lists(api: Api, findings: ApiFindings) -> None:
             if below is None or not name.isidentifier() or is_special:
                 continue
             here = place.below(below)
-            if _is_other_text(api, item, name):
+            is_attribute = item.is_class and name in item.members
+            is_attribute &= name not in findings.signatures.defaults(item)
+            if is_attribute or _is_other_text(findings.signatures.of(item), name):
                 findings.undecided()
             elif findings.check_parameter(item, name, here):
                 kind = lines[below].partition(parameter.description.partition("\n")[0] or "\n")[0]
@@ -87,9 +91,8 @@ def check_parameter_lists(api: Api, findings: ApiFindings) -> None:
                         findings.check_default([item], statement)
 
 
-def _is_other_text(api: Api, item: griffe.Object, name: str) -> bool:
+def _is_other_text(signature: Signature | None, name: str) -> bool:
     """A heading that was taken for an entry, or a parameter that `*args` receives."""
-    signature = api.signature(item)
     if not signature or name in signature.defaults:
         return False
     return bool(signature.variadic) or (name.istitle() and len(name) > 2)

@@ -1,52 +1,79 @@
 """Every check of a project's docs."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from ledger._doccheck.api import Api
+from ledger._doccheck.baseline import Baseline
 from ledger._doccheck.check_api import ApiCheck
 from ledger._doccheck.check_commands import CommandCheck
 from ledger._doccheck.check_environment import EnvironmentCheck
 from ledger._doccheck.check_examples import ExampleCheck
 from ledger._doccheck.check_paths import PathCheck
+from ledger._doccheck.check_project import ProjectCheck
+from ledger._doccheck.check_settings import SettingsCheck
 from ledger._doccheck.check_tests import TestCheck
+from ledger._doccheck.coverage import DocsCoverage, UnreadPage
 from ledger._doccheck.docstrings import check_parameter_lists, docstring_pages
 from ledger._doccheck.files import Files, is_own, is_test, patterns
 from ledger._doccheck.findings import DocFindings
-from ledger._doccheck.pages import Page, read_page
+from ledger._doccheck.markdown_pages import read_markdown
+from ledger._doccheck.packaging import Packaging
+from ledger._doccheck.pages import Page
 from ledger._doccheck.programs import Programs
+from ledger._doccheck.rst_pages import read_rst
 from ledger._doccheck.settings import DocsSettings
 from ledger._doccheck.source import Codebase
+from ledger._doccheck.tense import release_other_times
 from ledger._model.examination import Examination
 from ledger._util.errors import LedgerError
 from ledger._util.markdown import DOCS_VERBS, WRITE_UP_VERBS
 from ledger._util.words import excerpt
 
-_MAX_MARKDOWN_BYTES = 2**24
+_MAX_PAGE_BYTES = 2**24
+_READ = (".md", ".markdown", ".mdx", ".rst")
+_OTHER_FORMATS = (".adoc", ".asciidoc", ".ipynb", ".org", ".qmd", ".rmd")
+# GitHub shows these as the project's own. Its other files there are templates and prompts.
+_COMMUNITY_PAGE = re.compile(r"\.github/(readme|contributing|security|support)\.\w+", re.IGNORECASE)
 
 
-def examine_docs(project: Path, settings: DocsSettings, *, execute: bool) -> list[Examination]:
-    """Nothing of the project is imported or run unless `execute` is true."""
+def examine_docs(
+    project: Path,
+    settings: DocsSettings,
+    *,
+    execute: bool,
+    update_baseline: bool = False,
+    coverage: DocsCoverage | None = None,
+) -> list[Examination]:
+    """Nothing of the project is imported or run unless `execute` is true.
+
+    `coverage` is filled in.
+    """
     if not project.is_dir():
         raise LedgerError("unreadable-input", f"{project}: there is no such folder.")
+    coverage = coverage or DocsCoverage()
+    baseline = settings.baseline and Baseline(project / settings.baseline, update=update_baseline)
     files = Files(project.resolve(), patterns(settings.exclude))
     source = Codebase(files)
-    api, programs = Api(source), Programs(source)
-    pages = [*_markdown_pages(files, settings), *docstring_pages(api)]
+    packaging = Packaging(source)
+    api, programs = Api(source), Programs(source, packaging)
+    pages = [*_pages(files, settings, coverage), *docstring_pages(api)]
 
     environment = EnvironmentCheck(source, programs, api.packages, pages)
-    names = ApiCheck(api, environment.read, pages)
-    checks = (names, CommandCheck(source, programs, pages), environment, PathCheck(source, pages))
+    options = [option for command in programs.commands for option in command.options]
+    names = ApiCheck(api, environment.read, options, pages)
+    commands = CommandCheck(source, programs, pages)
+    checks = (names, commands, environment, PathCheck(source, pages))
+    parts = (ProjectCheck(files, packaging, commands.findings), SettingsCheck(api, names.findings))
     examples = ExampleCheck(files, programs.entry_points, settings.seconds)
     tests = TestCheck(files, settings)
     for page in pages:
-        if page.fault and page.owner is None:
-            files.cannot_read(page.file, f"{page.fault}.")
         _check_verbs(page, examples.findings)
         examples.check(page, execute=execute)
         if all(comment.directive.arguments != "page" for comment in page.comments_with("ignore")):
             try:
-                for check in checks:
+                for check in (*checks, *parts):
                     check.check(page)
             except RecursionError:
                 files.cannot_read(page.file, "its code is nested too deeply.")
@@ -57,25 +84,64 @@ def examine_docs(project: Path, settings: DocsSettings, *, execute: bool) -> lis
     examinations = [check.findings.examination for check in (*checks, examples, tests)]
     for examination in examinations:
         examination.problems.sort(key=lambda problem: (problem.file or "", problem.line or 0))
+    coverage.docstrings_read = sum(page.owner is not None for page in pages)
+    coverage.folders_not_entered = sorted(files.skipped_folders)
+    if baseline:
+        unread = {problem.file or "" for problem in files.unreadable}
+        examinations.append(baseline.apply(examinations[: len(checks)], unread))
+        coverage.accepted_by_baseline = examinations[-1].examined
     return examinations
 
 
-def _markdown_pages(files: Files, settings: DocsSettings) -> Iterator[Page]:
+def _pages(files: Files, settings: DocsSettings, coverage: DocsCoverage) -> Iterator[Page]:
     included = patterns(settings.include)
-    room = _MAX_MARKDOWN_BYTES
-    for path, size in files.paths.items():
-        is_usual = is_own(path) and not is_test(path)
-        is_chosen = included.match_file(path) if settings.include else is_usual
-        if (
-            is_chosen
-            and path.lower().endswith((".md", ".markdown"))
-            and not files.is_excluded(path)
-        ):
-            room -= size
-            if room < 0:
-                files.cannot_read(path, "the project has more than 16 MiB of Markdown.")
-            elif (text := files.read(path)) is not None:
-                yield read_page(path, text)
+    room = _MAX_PAGE_BYTES
+    for path in sorted((*files.paths, *files.skipped_files)):
+        if not path.lower().endswith((*_READ, *_OTHER_FORMATS)):
+            continue
+        reason = _left_out(path, files, included.match_file(path) if settings.include else None)
+        if not reason:
+            room -= files.paths[path]
+            page = _read(path, files, coverage, fits=room >= 0)
+            if not page or page.fault:
+                reason = "unreadable, in whole or in part"
+            elif any(own.directive.arguments == "page" for own in page.comments_with("ignore")):
+                reason = "marked to be ignored"
+            yield from [page] if page else []
+        if reason:
+            coverage.pages_not_read.append(UnreadPage(path, reason))
+        else:
+            coverage.pages_read += 1
+
+
+def _left_out(path: str, files: Files, is_included: bool | None) -> str | None:
+    if path in files.skipped_files:
+        return files.skipped_files[path]
+    if files.is_excluded(path) or is_included is False:
+        return "left out by the settings"
+    if not path.lower().endswith(_READ):
+        return "in a format that is not read"
+    if is_included or _COMMUNITY_PAGE.fullmatch(path):
+        return None
+    if is_test(path) or "{{" in path:
+        return "in a test or template folder"
+    return None if is_own(path) else "in a hidden, built or vendored folder"
+
+
+def _read(path: str, files: Files, coverage: DocsCoverage, *, fits: bool) -> Page | None:
+    if not fits:
+        files.cannot_read(path, "the project has more than 16 MiB of pages.")
+    if not fits or (text := files.read(path)) is None:
+        return None
+    try:
+        page = (read_rst if path.lower().endswith(".rst") else read_markdown)(path, text)
+    except RecursionError:
+        page = Page(path, fault="it is nested too deeply")
+    if page.fault:
+        files.cannot_read(path, f"{page.fault}.")
+    if release_other_times(page, text):
+        coverage.pages_of_other_times.append(path)
+    return page
 
 
 def _check_verbs(page: Page, findings: DocFindings) -> None:

@@ -22,7 +22,8 @@ _NEVER_ENTERED = {
 }
 _TEST_FOLDERS = {"test", "tests", "fixtures", "testdata", "test_data", "test-data"}
 _COPIED_FOLDERS = {"vendor", "_vendor", "vendored", "third_party"}
-_PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".html", ".1", "PKG-INFO")
+_PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".html", ".1", "pkg-info")
+_DATA = (".ipynb", ".svg", ".png", ".jpg", ".gif", ".csv", ".jsonl", ".lock", ".po", ".log")
 
 
 def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
@@ -61,6 +62,9 @@ class Files:
         self.paths: dict[str, int] = {}
         self.folders = {"."}
         self.unreadable: list[Problem] = []
+        self.skipped_folders: list[str] = []
+        # With the reason for each.
+        self.skipped_files: dict[str, str] = {}
         self._unentered: set[str] = set()
         self._ignores: dict[str, GitIgnoreSpec] = {}
         waiting = [""]
@@ -78,6 +82,7 @@ class Files:
             self._unentered.add(folder.rstrip("/"))
             return []
         if folder and ("pyvenv.cfg" in entries or "conda-meta" in entries):
+            self.skipped_folders.append(folder.rstrip("/"))
             self._unentered.add(folder.rstrip("/"))
             return []
         if ".gitignore" in entries and entries[".gitignore"].is_file(follow_symlinks=False):
@@ -88,6 +93,8 @@ class Files:
             if entry.is_dir(follow_symlinks=False):
                 if name in _NEVER_ENTERED or self.is_ignored(f"{path}/"):
                     self._unentered.add(path)
+                    if name not in (".git", "__pycache__"):
+                        self.skipped_folders.append(path)
                 else:
                     self.folders.add(path)
                     inner.append(f"{path}/")
@@ -97,6 +104,8 @@ class Files:
                 self.paths[path] = entry.stat().st_size
             else:
                 self._unentered.add(path)
+                is_file = entry.is_file(follow_symlinks=False)
+                self.skipped_files[path] = "git-ignored" if is_file else "a link or a special file"
         return inner
 
     def is_ignored(self, path: str) -> bool:
@@ -132,9 +141,30 @@ class Files:
             )
 
     @cached_property
+    def names(self) -> set[str]:
+        """Of files and folders, without their endings."""
+        return {posixpath.basename(path).partition(".")[0] for path in (*self.paths, *self.folders)}
+
+    @cached_property
+    def build_scripts(self) -> set[str]:
+        """The names of files that makefiles, shell scripts and workflows mention."""
+        names: set[str] = set()
+        for path, size in self.paths.items():
+            if size < 2**18 and re.search(
+                r"(?:Makefile|\.sh|workflows/.*|tox\.ini|readthedocs\.ya?ml)$", path
+            ):
+                with suppress(LedgerError):
+                    names.update(re.findall(r"[\w.-]+", read_text(self.root / path)))
+        return names
+
+    @cached_property
     def words_outside_python(self) -> set[str]:
         """Of scripts, templates and configuration, which may define what Python does not."""
-        return self._words(path for path in self.paths if not path.endswith((".py", *_PROSE)))
+        return self._words(
+            path
+            for path in self.paths
+            if not path.lower().endswith((".py", *_PROSE, *_DATA)) and not is_test(path)
+        )
 
     @cached_property
     def words_in_tests(self) -> set[str]:

@@ -1,49 +1,69 @@
 """Which of the project's objects a name on a page means."""
 
+import asyncio
 import builtins
+import collections.abc
+import datetime
+import functools
+import keyword
+import os
+import pathlib
 import re
 import sys
+import typing
 from collections.abc import Iterator, Sequence
 
 import griffe
 
 from ledger._doccheck.api import Api, Found
-from ledger._doccheck.check_code import CodeCheck, Instance
+from ledger._doccheck.check_code import ApiFindings, CodeCheck
+from ledger._doccheck.inference import Instance, Meaning, Several
 from ledger._doccheck.pages import SPAN, Passage
 
 REFERENCE = re.compile(
-    r"(?P<keyword>class |def |async def )?~?(?P<name>\.?[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)"
+    r"(?P<keyword>class |def |async def )?(?:await )?[~@]?"
+    r"(?P<name>\.?[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*)"
     r"(?P<call>\(.*\))?(?P<returns>\s*(?:->|→).*)?:?",
     re.DOTALL,
 )
 KIND = r"(?:function|method|class|constant|exception|decorator|helper|context manager)"
+_BUILT_IN = {*dir(builtins), *sys.stdlib_module_names, *dir(str), *dir(dict), *dir(list), *dir(set)}
 STANDARD_NAMES = {
-    *dir(builtins),
-    *sys.stdlib_module_names,
-    *(name for kind in (str, dict, list, set, bytes) for name in dir(kind)),
+    *_BUILT_IN,
+    *keyword.kwlist,
+    *(
+        name
+        for module in (asyncio, collections.abc, datetime, functools, os, pathlib, typing)
+        for name in dir(module)
+    ),
 }
 
 
 class Meanings:
     """`near` is the owner of a docstring; `code` knows what the page's examples have named."""
 
-    def __init__(self, api: Api, near: griffe.Object | None, code: CodeCheck) -> None:
+    def __init__(
+        self, api: Api, near: griffe.Object | None, code: CodeCheck, findings: ApiFindings
+    ) -> None:
+        self._signatures, self._inference = findings.signatures, findings.inference
         self._api, self._near, self._code = api, near, code
 
     def lookup(self, name: str, headings: Sequence[str] = ()) -> list[Found]:
         """All that the name may mean. Nothing if it is not evidently the project's."""
         top, *rest = name.lstrip(".").split(".")
-        starts: list[griffe.Object] = []
-        meaning = self._code.names.get(top)
+        meaning = self._code.names.get(top) or (self._code.usual.get(top) if rest else None)
         if top in self._api.packages and rest and not isinstance(meaning, Instance):
             return [self._api.find(name.lstrip("."))]
-        if meaning:
+        if isinstance(meaning, Instance) and rest:
+            return [self._below(meaning, rest)]
+        starts: list[griffe.Object] = []
+        if meaning and not isinstance(meaning, Several):
             starts = [meaning.of if isinstance(meaning, Instance) else meaning]
         for scope in [] if starts else self._scopes(headings):
             if isinstance(member := self._api.member(scope, top), griffe.Object):
                 starts = [member]
                 break
-        if not starts and top not in self._code.names and top not in STANDARD_NAMES:
+        if not starts and top not in self._code.names and top not in _BUILT_IN:
             starts = self._api.by_name.get(top, [])
             if rest:
                 is_ambiguous = top in self._api.source.outside_names
@@ -52,12 +72,22 @@ class Meanings:
                     for start in starts
                     if start.is_class or (start.is_module and not is_ambiguous)
                 ]
-        found: list[Found] = list(starts)
-        for part in rest:
-            found = [
-                self._api.member(meant, part) if isinstance(meant, griffe.Object) else meant
-                for meant in found
-            ]
+        return [self._below(start, rest) for start in starts]
+
+    def _below(self, start: griffe.Object | Instance, names: list[str]) -> Found:
+        found: Found = start.of if isinstance(start, Instance) else start
+        owner: Meaning = start
+        for name in names:
+            if isinstance(owner, griffe.Class):
+                # Prose says `Base.member` of what only its subclasses have.
+                owner = Instance(owner, is_exact=False)
+            if isinstance(owner, Instance):
+                found = self._inference.member(owner, name)
+            else:
+                found = self._api.member(owner, name) if isinstance(owner, griffe.Object) else None
+            if not isinstance(found, griffe.Object):
+                break
+            owner = self._inference.value(found)
         return found
 
     def _scopes(self, headings: Sequence[str]) -> Iterator[griffe.Object]:
@@ -85,15 +115,15 @@ class Meanings:
                 for span in SPAN.findall(text)
                 if not re.fullmatch(r"[a-z_]+", span) or text is passage.lead
                 for item in self.titled(f"`{span}`", passage.headings)
-                if self._api.signature(item)
+                if self._signatures.of(item)
             ]
             if items:
                 return items
         if self._near:
-            return [self._near] if self._api.signature(self._near) else []
+            return [self._near] if self._signatures.of(self._near) else []
         headings = passage.headings
         for depth in reversed(range(len(headings))):
             items = self.titled(headings[depth], headings[:depth])
             if items or not re.search(r"(?i)param|arg|option|usage|default", headings[depth]):
-                return [item for item in items if self._api.signature(item)]
+                return [item for item in items if self._signatures.of(item)]
         return []

@@ -2,13 +2,27 @@
 
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 from ledger._doccheck.findings import Place
 from ledger._doccheck.pages import Block, Page
 
-SHELLS = ("sh", "bash", "shell", "zsh", "fish", "powershell", "ps1", "bat", "cmd")
+SHELLS = (
+    "sh",
+    "bash",
+    "shell",
+    "zsh",
+    "fish",
+    "powershell",
+    "ps1",
+    "bat",
+    "cmd",
+    "shell-script",
+    "shellscript",
+    "commandline",
+)
 SESSIONS = ("console", "shell-session", "shellsession", "sh-session", "bash-session", "terminal")
 PLAIN = ("", "text", "txt", "plain", "plaintext", "none", "output")
 PYTHON = re.compile(r"(?:.*/)?(?:python[\d.]*|py|pypy3?)")
@@ -16,6 +30,7 @@ PYTHON = re.compile(r"(?:.*/)?(?:python[\d.]*|py|pypy3?)")
 _PROMPT = re.compile(r"\s*(?:\([\w.-]+\)\s*)?(?:[\w.-]+@[\w.:~/-]+)?[$%❯] +")
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _WRAPPERS = ("sudo", "time", "env", "exec", "nohup", "uvx", "xargs", "export", "!")
+_LAUNCHERS = ("torchrun", "deepspeed", "accelerate")
 _RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "rye", "pixi")
 
 
@@ -27,9 +42,27 @@ class CommandLine:
     variables: list[str]
     # In a code span or an unlabelled block, where it may be no command at all.
     is_doubtful: bool = False
+    # Its lines as the page has them.
+    lines: Sequence[str] = ()
+    # Where the block has last gone with `cd`.
+    folder: str = ""
+
+    def at(self, word: str) -> Place:
+        holding = [at for at, own in enumerate(self.lines) if word in own]
+        whole = (at for at in holding if word in re.split(r"[\s=]", self.lines[at]))
+        return self.place.below(next(whole, holding[0]) if holding else 0)
 
 
-def command_lines(page: Page) -> Iterator[CommandLine]:
+_FOUND: WeakKeyDictionary[Page, list[CommandLine]] = WeakKeyDictionary()
+
+
+def command_lines(page: Page) -> list[CommandLine]:
+    if page not in _FOUND:
+        _FOUND[page] = list(_in_page(page))
+    return _FOUND[page]
+
+
+def _in_page(page: Page) -> Iterator[CommandLine]:
     for block in page.blocks:
         if block.language in (*SHELLS, *SESSIONS, *PLAIN):
             yield from _in_block(block)
@@ -42,7 +75,7 @@ def command_lines(page: Page) -> Iterator[CommandLine]:
 def _in_block(block: Block) -> Iterator[CommandLine]:
     lines = block.text.splitlines()
     has_prompts = any(_PROMPT.match(line) for line in lines)
-    text, start, here_document = "", 0, None
+    text, start, here_document, folder = "", 0, None, ""
     for index, line in enumerate(lines):
         if here_document:
             here_document = None if line.strip() == here_document else here_document
@@ -52,12 +85,18 @@ def _in_block(block: Block) -> Iterator[CommandLine]:
             if has_prompts and not prompt:
                 continue
             start, line = index, line[prompt.end() if prompt else 0 :]
-        text += line.removesuffix("\\") + " "
-        is_open = line.endswith("\\") or (_words(text) is None and block.language not in PLAIN)
+        text += line.rstrip().removesuffix("\\") + " "
+        is_open = line.rstrip().endswith("\\") or (
+            _words(text) is None and block.language not in PLAIN
+        )
         if is_open and index - start < 30:
             continue
         is_doubtful = not has_prompts and block.language not in SHELLS
-        yield from _split(text, block.place.below(start), is_doubtful=is_doubtful)
+        for command in _split(text, block.place.below(start), is_doubtful=is_doubtful):
+            if command.words[:1] == ["cd"]:
+                folder = "".join(command.words[1:2])
+            command.lines, command.folder = lines[start : index + 1], folder
+            yield command
         if marker := re.search(r"<<-?\s*['\"]?(\w+)", text):
             here_document = marker[1]
         text = ""
@@ -87,8 +126,12 @@ def _split(text: str, place: Place, *, is_doubtful: bool) -> Iterator[CommandLin
         while words:
             if assignment := _ASSIGNMENT.match(words[0]):
                 variables.append(assignment[1])
-            elif words[0] in _RUNNERS and words[1:2] == ["run"] and words[2:]:
+            elif words[0] in _RUNNERS and words[1:2] == ["run"] and words[2:3] >= ["."]:
                 words.pop(0)
+            elif words[0] in _LAUNCHERS and (
+                scripts := [own for own in words if own.endswith(".py")]
+            ):
+                words[: words.index(scripts[0])] = ["", "python"]
             elif words[0] not in _WRAPPERS:
                 break
             words.pop(0)

@@ -7,6 +7,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from ledger._doccheck.files import Files, is_own, is_test
 
@@ -29,7 +30,7 @@ class Module:
 
     @property
     def is_sample(self) -> bool:
-        return self.path.partition("/")[0] in _SAMPLE_FOLDERS
+        return self.path.partition("/")[0] in _SAMPLE_FOLDERS or "{{" in self.path
 
     @property
     def package(self) -> str:
@@ -86,7 +87,10 @@ class Codebase:
         self.modules: dict[str, Module] = {}
         self.calls: dict[str, list[ast.Call]] = defaultdict(list)
         self.functions: list[Function] = []
+        self.classes: list[ast.ClassDef] = []
         self.attribute_values: dict[str, list[ast.expr]] = defaultdict(list)
+        # The values that dictionaries and their look-ups give for each key.
+        self.keyed: dict[object, list[ast.expr]] = defaultdict(list)
         self.assigned_attributes: set[str] = set()
         # Identifiers, and the words of strings other than docstrings.
         self.words: set[str] = set()
@@ -95,6 +99,7 @@ class Codebase:
         self.scope_of: dict[Target, NameScope] = {}
         self.inner_scope: dict[ast.AST, NameScope] = {}
         self._assigned: dict[ast.AST, ast.expr | None] = {}
+        self._walked: dict[ast.AST, list[tuple[ast.AST, Target]]] = {}
         self._loops: dict[ast.AST, tuple[ast.expr, ast.expr]] = {}
         room = _MAX_SOURCE_BYTES
         for path, size in files.paths.items():
@@ -109,8 +114,36 @@ class Codebase:
             if parts[0] not in own
             for part in parts
         }
+        self.outside_packages = {dotted.partition(".")[0] for dotted in self._imports} - own
         for text in self.strings:
             self.words.update(re.findall(r"\w+|--[\w-]+", text))
+
+    def mentions(self, name: str) -> bool:
+        """Whether the Python, or any script, template or configuration, has that word."""
+        forms = {name, name.replace("-", "_")}
+        return (
+            not forms.isdisjoint(self.words)
+            or not forms.isdisjoint(self.files.words_outside_python)
+            or ("-" in name and self.quotes(name))
+        )
+
+    def quotes(self, text: str) -> bool:
+        """Whether a short string in the Python holds the text."""
+        return text in self._short_strings
+
+    @cached_property
+    def _short_strings(self) -> str:
+        return "\0".join(text for text in self.strings if len(text) < 200)
+
+    def lineage(self, target: Target) -> list[ast.ClassDef | str]:
+        """A class and its bases, nearest first. Those outside the project are dotted names."""
+        found = [target] if isinstance(target, ast.ClassDef | str) else []
+        for known in found:
+            for base in known.bases if isinstance(known, ast.ClassDef) else []:
+                meant = self.follow(base.value if isinstance(base, ast.Subscript) else base)
+                if isinstance(meant, ast.ClassDef | str) and meant not in found:
+                    found.append(meant)
+        return found
 
     def _load(self, path: str, *, fits: bool) -> None:
         name = self._module_name(path)
@@ -135,10 +168,14 @@ class Codebase:
             for depth in range(len(parts) - 1)
             if "/".join([*parts[: depth + 1], "__init__.py"]) in self.files.paths
         )
-        is_source_folder = parts[0] in ("src", "lib") and len(parts) > 1
-        start = next(packages, 1 if is_source_folder else 0)
-        if is_source_folder:
-            start = min(start, 1)
+        roots = [
+            depth + 1
+            for depth, part in enumerate(parts[:-1])
+            if part == "src" or (part == "lib" and not depth)
+        ]
+        start = next(packages, roots[0] if roots else 0)
+        if roots and parts[0] not in _SAMPLE_FOLDERS:
+            start = min(start, roots[0])
         elif parts[0] in _SAMPLE_FOLDERS:
             start = 0
         return ".".join(parts[start:]).removesuffix(".__init__")
@@ -154,6 +191,8 @@ class Codebase:
             inner = scope
             if isinstance(node, Definition | ast.Lambda):
                 inner = self.inner_scope[node] = NameScope(module, node, scope)
+            elif isinstance(node, ast.Name | ast.Constant):
+                continue
             outside = getattr(node, "decorator_list", [])
             waiting += [
                 (child, scope if child in outside else inner)
@@ -178,7 +217,13 @@ class Codebase:
                     self.assigned_attributes.add(name)
                     if value := self._assigned.get(node):
                         self.attribute_values[name].append(value)
+            case ast.Dict(keys, values):
+                for key, item in zip(keys, values, strict=True):
+                    if isinstance(key, ast.Constant):
+                        self.keyed[key.value].append(item)
             case ast.Call():
+                if last_name(node) in ("get", "pop", "setdefault") and len(node.args) == 2:
+                    self.keyed[getattr(node.args[0], "value", None)].append(node.args[1])
                 self.calls[last_name(node)].append(node)
                 self.words.update(passed.arg for passed in node.keywords if passed.arg)
             case ast.Assign(targets, value):
@@ -193,7 +238,9 @@ class Codebase:
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 self.words.add(node.name)
                 scope.bind(node.name, node.lineno, node)
-                if not isinstance(node, ast.ClassDef):
+                if isinstance(node, ast.ClassDef):
+                    self.classes.append(node)
+                else:
                     self.functions.append(node)
             case ast.Import() | ast.ImportFrom():
                 for name, dotted in imported(node, scope.module.package):
@@ -305,13 +352,22 @@ class Codebase:
         """The nodes of `start`, then those of the definitions it refers to, nearest first."""
         queue, seen = [start], {start}
         for definition in queue:
-            for node in ast.walk(definition):
+            if definition not in self._walked:
+                self._walked[definition] = [
+                    (
+                        node,
+                        self.follow(node, latest=True)
+                        if isinstance(node, ast.Name | ast.Attribute)
+                        else None,
+                    )
+                    for node in ast.walk(definition)
+                    if not isinstance(node, ast.expr_context)
+                ]
+            for node, target in self._walked[definition]:
                 yield node
-                if isinstance(node, ast.Name | ast.Attribute) and len(queue) < limit:
-                    target = self.follow(node, latest=True)
-                    if isinstance(target, ast.AST) and target not in seen:
-                        seen.add(target)
-                        queue.append(target)
+                if isinstance(target, ast.AST) and target not in seen and len(queue) < limit:
+                    seen.add(target)
+                    queue.append(target)
 
 
 def imported(node: ast.Import | ast.ImportFrom, package: str = "") -> Iterator[tuple[str, str]]:

@@ -50,7 +50,7 @@ _CONDITION = re.compile(
     r"|unless(?! you|[^,.]*(?:set|overrid))"
     r"|for(?! each| every| all)|on|or|in|with|except|else|otherwise|times the|plus|of"
     r"|and(?=\s+`[^`]*`(?!\s+(?:to|defaults|is)\b))"
-    r"|under|inside|[*/+×x]\s|`)(?!\w)|`",
+    r"|under|inside|`)(?!\w)|`|\s*[*/+×x]\s",
     re.IGNORECASE,
 )
 _TRUTH = {
@@ -131,17 +131,19 @@ def stated_defaults(text: str) -> Iterator[tuple[re.Match[str], Stated]]:
     for found in _DEFAULT.finditer(text):
         if found["phrase"] or found["before"]:
             value = read_value(found["before"] or text[found.end() : found.end() + 400])
-            if value:
+            is_of = found["noun"] and found[0].endswith("of")
+            if value and not (is_of and value.text[:1].isalpha() and not value.literal):
                 yield found, value
 
 
 def statements(passage: Passage) -> Iterator[Statement]:
     entry = entry_subject(passage)
-    for title, text in passage.cells[1:]:
+    for column, (title, text) in enumerate(passage.cells[1:], 2):
         if re.match(r"defaults?\b(?! in| on| for)|value$", title) and (value := read_value(text)):
             for name in _row_subjects(passage, entry):
                 if title != "value" or name.rpartition(".")[2].isupper():
-                    yield Statement(name, value, passage.place)
+                    below = "".join(passage.text.split("\t")[:column]).count("\n")
+                    yield Statement(name, value, passage.place.below(below))
     for found in _FURTHER.finditer(passage.text) if "default" in passage.text.lower() else ():
         if value := read_value(passage.text[found.start("value") :][:400]):
             yield Statement(found["name"], value, passage.at(found.start("name")))
@@ -198,12 +200,18 @@ def _subject(passage: Passage, found: re.Match[str], entry: str | None) -> tuple
         # In "`reload`: update when a file changes, `True` by default", the condition is not its.
         is_aside = start == 0 and re.search(r"[,(]\s*$", before + found[0][:1].strip("dD"))
         conditional = conditional and not is_aside
-        return entry, not conditional and _describes(noun, entry)
+        # In "`retries`: used with `delay`, which is long (default 3)", it may be either's.
+        is_shared = any(
+            name not in entry for name in _possible_subjects(before)[-1:]
+        ) and not re.search(r"[(\[]\s*$", before)
+        return entry, not (conditional or is_shared) and _describes(noun, entry)
     aside = "".join(re.findall(r"\((`--[^`]+`)\)", passage.text[found.end() : end]))
     for text in (before, aside, passage.text[max(0, start - 500) : found.start()]):
         names = _possible_subjects(text)
         if names:
-            certain = len(set(names)) == 1 or bool(is_owner)
+            certain = (len(set(names)) == 1 or bool(is_owner)) and not re.search(
+                r"\b(and|but|while|whereas) (the|its|a)\b[^`]*$", text
+            )
             name = names[-2] if is_owner and names[1:] and names[-1] == nearer else names[-1]
             return name, certain and not conditional and _describes(noun, name)
     if passage.kind == "item" and not before.strip():
@@ -262,7 +270,8 @@ def _compare(stated: Stated, actual: object) -> bool | None:
         unit = number[2] or "".join(re.findall(r"^\s?([a-z%]+)", stated.after.lower()))
         scales = next((factors for form, factors in _UNITS.items() if re.fullmatch(form, unit)), ())
         given, real = (float(re.sub("[,_]", "", str(amount))) for amount in (number[1], actual))
-        return any(math.isclose(given * scale, real) for scale in (1, *scales))
+        is_close = any(math.isclose(given * scale, real) for scale in (1, *scales))
+        return is_close or (None if number[2] and not scales else False)
     literal = _literal(text)
     if literal is not UNKNOWN and not (isinstance(actual, str) and not isinstance(literal, str)):
         if isinstance(actual, list | tuple | set | frozenset):
@@ -272,7 +281,7 @@ def _compare(stated: Stated, actual: object) -> bool | None:
             return False if items is literal and actual else None
         if literal is not None or stated.literal or text == "None":
             return literal == actual or (None if actual in ("", 0, -1) else False)
-    if not isinstance(actual, str) or not actual.strip():
+    if not isinstance(actual, str) or not actual.strip() or isinstance(literal, list | tuple):
         return None
     if posixpath.normpath(word) == posixpath.normpath(actual.lower()):
         return True

@@ -37,12 +37,37 @@ def audit_lines(report: AuditReport, *, verbose: bool = False) -> list[str]:
     things = count(sum(check.examined for check in report.checks), "thing")
     success = f"{things} examined, and no check failed"
     head, foot = opening_lines(report, success), closing_lines(report, success, verbose=verbose)
+    foot = [*_coverage_lines(report, every=verbose), *foot]
     body = audit_body(report, with_heads=True, every=verbose)
     if not verbose and len(body) > (room := SCREEN_LINES - len(head) - len(foot)):
         from ledger._report.audit_summary import audit_summary
 
         body = audit_summary(report, room)
     return [*head, *body, *foot]
+
+
+def _coverage_lines(report: AuditReport, *, every: bool) -> list[str]:
+    lines: list[str] = []
+    for docs in report.docs:
+        text = (
+            f"Read {count(docs.pages_read, 'page')} and {count(docs.docstrings_read, 'docstring')}."
+        )
+        groups = {
+            "Read as history or plans, where differences are undecided": docs.pages_of_other_times
+        }
+        for page in docs.pages_not_read:
+            groups.setdefault(f"Not read, {page.reason}", []).append(page.file)
+        groups["Folders not entered"] = docs.folders_not_entered
+        for title, names in groups.items():
+            if names and (every or len(names) == 1):
+                text += f" {title}: {', '.join(names) if every else shorten(names[0], 50)}."
+            elif names:
+                text += f" {title}: {len(names):,}, such as {shorten(names[0], 40)}."
+        text += "" if docs.pages_not_read else " No page was left unread."
+        if docs.accepted_by_baseline:
+            text += f" The baseline accepts {count(docs.accepted_by_baseline, 'finding')}."
+        lines += wrap(text, "", "    ")
+    return lines
 
 
 def audit_body(report: AuditReport, *, with_heads: bool, every: bool = False) -> list[str]:

@@ -187,7 +187,7 @@ CASES = {
     "paragraph past": Case(lambda: make.project("a.md", ("a", 20_001)), DOCS, 3, "20,000"),
     "paragraph endless": Case(lambda: make.project("a.md", ("[a", 2 * MIB)), DOCS, 3, "20,000"),
     "paragraph under": Case(lambda: make.project("a.md", ("[a", 10_000)), DOCS, 0),
-    "markdown past": Case(lambda: make.project("{}.md", ("a", 4 * MIB + 1), copies=4), DOCS, 3, "16 MiB of Markdown"),
+    "markdown past": Case(lambda: make.project("{}.md", ("a", 4 * MIB + 1), copies=4), DOCS, 3, "16 MiB of pages"),
     "source past": Case(lambda: make.project("a.py", ("#", 4 * MIB + 1)), DOCS, 3, "4 MiB"),
     "source under": Case(lambda: make.project("a.py", ("def fire(pot, heat=3):\n    return pot.bake(heat + 1)\n#".ljust(1023) + "\n", 4096)), DOCS, 0),
     "python past": Case(lambda: make.project("m{}.py", ("#" * 63 + "\n", 2**16), copies=4), DOCS, 3, "16 MiB of Python"),

@@ -190,8 +190,7 @@ def test_a_statement_is_confirmed_and_its_opposite_is_found(text, true, false, c
     [problem] = problems(examine({"README.md": text.replace("@", false)}))
     assert (problem.code, problem.severity, problem.file) == (code, "error", "README.md")
     line = text.count("\n", 0, text.index("@")) + 1
-    # A command that spans lines is reported at its first.
-    assert problem.line == line - ("\\\n" in text)
+    assert problem.line == line
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,88 @@
+"""The Python in a code block, in as large pieces as can be parsed."""
+
+import ast
+import re
+import textwrap
+import warnings
+from collections.abc import Iterator
+
+from ledger._doccheck.findings import Place
+from ledger._doccheck.pages import Block
+from ledger._doccheck.shell import PLAIN
+from ledger._doccheck.source import parse
+
+PYTHON_BLOCKS = (
+    "python",
+    "py",
+    "python3",
+    "py3",
+    "pycon",
+    "python-repl",
+    "ipython",
+    "ipython3",
+    "doctest",
+)
+_MAX_REPAIRS = 20
+_EXAMPLE = re.compile(r"^ *>>> (.*(?:\n *\.\.\.(?: .*)?$)*)((?:\n(?! *>>>) *\S.*)*)", re.MULTILINE)
+# What writers put for something left out: `f(a=1, ...)`, `f(<your key>)`.
+_OMISSION = re.compile(r"(?<=,)(\s*)(?:\.\.\.|…),?(?=\s*(?:[)}]|\w+=|#))")
+_PLACEHOLDER = re.compile(r"(?<=[=(, ])<[A-Za-z][\w -]*>|…")
+
+
+def snippets(block: Block) -> Iterator[tuple[ast.Module, Place, str]]:
+    """Each piece of Python, with the output that is shown for it."""
+    if block.language not in (*PYTHON_BLOCKS, *PLAIN, "console", "shell", "bash"):
+        return
+    examples = list(_EXAMPLE.finditer(block.text))
+    line = position = 0
+    for example in examples:
+        line += block.text.count("\n", position, example.start())
+        position, shown = example.start(), example[2].strip()
+        tree = _repaired(re.sub(r"\n *\.\.\. ?", "\n", example[1]))
+        if tree and not shown.startswith("Traceback"):
+            yield tree, block.place.below(line), shown
+    if examples:
+        return
+    text = textwrap.dedent(block.text).rstrip()
+    if re.match(r"(async )?def ", text) and (tree := parse(text.removesuffix(":") + ": ...")):
+        yield tree, block.place, ""
+    elif block.language in PYTHON_BLOCKS or re.search(r"(?m)^from [\w.]+ import ", text):
+        if tree := _repaired(text):
+            yield tree, block.place, ""
+    elif block.language in PLAIN and (tree := parse(text)):
+        yield tree, block.place, ""
+
+
+def _repaired(text: str) -> ast.Module | None:
+    """Without the lines that are not Python. The others keep their numbers."""
+    if tree := parse(text):
+        return tree
+    original = _PLACEHOLDER.sub("...", _OMISSION.sub(r"\1", text)).split("\n")
+    lines = original.copy()
+    for _ in range(_MAX_REPAIRS):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return ast.parse("\n".join(lines))
+        except SyntaxError as error:
+            index = min(error.lineno or 1, len(lines)) - 1
+            if "expected an indented block" in error.msg:
+                index = max(
+                    (
+                        at
+                        for at in range(index + 1)
+                        if lines[at].rstrip().endswith(":")
+                        and (at < index or not "".join(lines[at + 1 :]).strip())
+                    ),
+                    default=index,
+                )
+                lines[index] += " ..."
+            elif "unexpected indent" in error.msg:
+                lines[index] = lines[index].lstrip()
+            else:
+                lines[index] = ""
+        except (ValueError, RecursionError, MemoryError):
+            return None
+    single = (line.strip() for line in original)
+    return parse(
+        "\n".join(line if not line.endswith(",") and parse(line) else "" for line in single)
+    )

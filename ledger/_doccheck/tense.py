@@ -1,0 +1,63 @@
+"""Finds the pages and sections that speak of another time than the present code's."""
+
+import re
+from dataclasses import replace
+
+from ledger._doccheck.findings import Place
+from ledger._doccheck.pages import Page
+
+_ALWAYS = (
+    r"change[-_ ]?log|release[-_ ]?notes|what.?s[-_ ]new|roadmap|\bto-?dos?\b|deprecat|\bplanned\b"
+    r"|proposals?\b|breaking[-_ ]changes|future[-_ ](?:work|plans?|\w+ments|features|directions)"
+    r"|(?:migrati\w+|upgrad\w+)[-_ ](?:guide|from|to)\b"
+)
+_TITLE = re.compile(
+    rf"{_ALWAYS}|^\W*(?:version |v)?\d+\.\d+\.\d+|^(?:version |v)\d+\.\d+|^unreleased|^legacy\b",
+    re.IGNORECASE,
+)
+_FILE = re.compile(
+    rf"{_ALWAYS}|(?:^|/)(?:blog|_?posts|adrs?|rfcs?|plans?|archived?|legacy|versioned_docs"
+    r"|v\d[\d.x]*|design(?:[-_]\w+)?|dev-docs|news(?:fragments)?|changes)/|(?:^|[/_-])plan\.\w+$"
+    r"|(?:^|/)(?:upgrading|(?-i:HISTORY|CHANGES|NEWS))\.|(?:^|/)v?\d+\.\d+[\w.]*$|20\d\d-\d\d-\d\d",
+    re.IGNORECASE,
+)
+# These name a feature as often as a record of releases.
+_PERHAPS = re.compile(
+    r"\b(?:history|changes|news|releases|updates|migrat\w+|upgrad\w+)\b", re.IGNORECASE
+)
+_DATED = re.compile(
+    r"^[^\w\n]{0,12}(?:\w+ ){0,2}\W?(?:v\d+\.\d|\d+\.\d+\.\d"
+    r"|\d+\.\d+ *(?:$|[(:])|20\d\d[-/.]\d|\d\d?/20\d\d)"
+    r"|\b(?:from|in|since|before|to) (?:version \d|v\d|\d+\.[\dx]+\b)",
+    re.MULTILINE | re.IGNORECASE,
+)
+
+
+def release_other_times(page: Page, text: str) -> bool:
+    """Makes such statements not binding. True if that is the whole page."""
+    lines = re.sub(r"(?ms)^ *```.*?^ *```", lambda code: "\n" * code[0].count("\n"), text).split(
+        "\n"
+    )
+    is_whole = bool(_FILE.search(page.file)) or bool(
+        _PERHAPS.search(page.file.replace("_", " ")) and _DATED.search("\n".join(lines))
+    )
+    released = set(range(len(lines) + 2) if is_whole else ())
+    for index, (start, level, title) in enumerate(page.sections):
+        if start not in released and (_TITLE.search(title) or _PERHAPS.search(title)):
+            later = (page.sections[at] for at in range(index + 1, len(page.sections)))
+            end = next((line for line, other, _ in later if other <= level), len(lines) + 1)
+            is_name = bool(re.fullmatch(r"`.*`|\S*[a-z][_.][a-z]\S*", title))
+            is_past = _TITLE.search(title) or _DATED.search("\n".join(lines[start - 1 : end - 1]))
+            if is_past and not is_name:
+                released.update(range(start, end))
+
+    def placed(place: Place) -> Place:
+        return replace(place, binding=False) if place.line in released else place
+
+    for passage in page.passages:
+        passage.place = placed(passage.place)
+    for block in page.blocks:
+        block.place = placed(block.place)
+    page.links = [(placed(place), target) for place, target in page.links]
+    page.targets = [(placed(place), kind, target) for place, kind, target in page.targets]
+    return is_whole
