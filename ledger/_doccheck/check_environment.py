@@ -22,6 +22,7 @@ from ledger._util.settings_files import read_text
 _MENTION = re.compile(r"(?<![\w./<{-])(?:\$\{?)?([A-Z][A-Z0-9]*(?:_+[A-Z0-9]+)*)(?![\w*<{/]|\.\w)")
 _TOPIC = re.compile(r"\benv(?:ironment(?:al)?)?[ -]?var|^environment$|\.env\b|^env$", re.IGNORECASE)
 _IN_PYTHON = re.compile(r"""environ\[["']([A-Z]\w+)["']\] *=""")
+_OF_WORKFLOW = re.compile(r"\bvars\.([A-Z]\w+)")
 _BUILT_PREFIX = re.compile(r"([A-Z][A-Z0-9_]*_)(?:[{%]|\Z)")
 _COMMON_STARTS = {"MAX", "MIN", "USE", "ENABLE", "DISABLE", "API", "NUM", "DEFAULT", "LOG", "NO"}
 _OF_OTHER_TOOLS = re.compile(
@@ -50,6 +51,8 @@ class EnvironmentCheck:
                     self.read[name].append(option.default)
         texts = [passage.text for page in pages for passage in page.passages]
         texts += [block.text for page in pages for block in page.blocks]
+        # A workflow's settings are not the program's environment.
+        self._of_workflows = {name for text in texts for name in _OF_WORKFLOW.findall(text)}
         self._undocumented = set(self.read).difference(*map(_MENTION.findall, texts))
         own = {name.upper().replace("-", "_") for name in (*programs.named, *packages)}
         starts = [name.partition("_")[0] for name in self.read if "_" in name]
@@ -217,7 +220,7 @@ class EnvironmentCheck:
         )
         if is_ours and name in self._read_by_tests:
             self.findings.holds()
-        elif not is_ours or self._may_be_read(name):
+        elif not is_ours or name in self._of_workflows or self._may_be_read(name):
             self.findings.undecided()
         else:
             message = f"Nothing reads the environment variable {name}.{instead(name, self.read)}"
