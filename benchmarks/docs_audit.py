@@ -5,7 +5,8 @@ Usage: python benchmarks/docs_audit.py FOLDER [PLANTED.json]
 FOLDER holds a folder for each project, and is not changed. PLANTED.json is a list of
 {"project", "file", "old", "new", "doc_file", "doc_line", "kind"}. If `file` is the page, `old` is
 replaced on line `doc_line`. Otherwise it is replaced, as a whole word, throughout `file`, which may
-be a list. All of a project's differences are planted in one copy.
+be a list. All of a project's differences are planted in one copy. One can hide another, as a
+renamed class hides its methods, so each that is missed there is planted again in a copy of its own.
 """
 
 import json
@@ -71,6 +72,14 @@ def evidence(difference: dict, added: list):
     return None
 
 
+def new_findings(project: Path, differences: list[dict], known: set) -> list:
+    with tempfile.TemporaryDirectory() as scratch:
+        copy = Path(shutil.copytree(project, Path(scratch, project.name), symlinks=True))
+        for difference in differences:
+            plant(copy, difference)
+        return [problem for problem in findings(copy)[0] if identity(problem) not in known]
+
+
 def main(folder: Path, planted_file: str | None = None) -> None:
     planted = defaultdict(list)
     for difference in json.loads(Path(planted_file).read_bytes()) if planted_file else []:
@@ -83,14 +92,12 @@ def main(folder: Path, planted_file: str | None = None) -> None:
             print(f"  finding  {problem.file}:{problem.line}: {problem.message}")
         if name not in planted:
             continue
-        with tempfile.TemporaryDirectory() as scratch:
-            copy = Path(shutil.copytree(folder / name, Path(scratch, name), symlinks=True))
-            for difference in planted[name]:
-                plant(copy, difference)
-            known = set(map(identity, before))
-            added = [problem for problem in findings(copy)[0] if identity(problem) not in known]
+        known = set(map(identity, before))
+        added = new_findings(folder / name, planted[name], known)
         for difference in planted[name]:
-            problem = evidence(difference, added)
+            problem = evidence(difference, added) or evidence(
+                difference, new_findings(folder / name, [difference], known)
+            )
             tried[difference["kind"]] += 1
             found[difference["kind"]] += problem is not None
             what = "{doc_file}:{doc_line}: {kind}: {old!r} to {new!r}".format_map(difference)

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import griffe
 
-from ledger._doccheck.findings import has_kin
+from ledger._doccheck.likeness import has_kin
 from ledger._doccheck.source import Codebase, Module
 from ledger._doccheck.values import UNKNOWN, value_of
 
@@ -195,6 +195,9 @@ class Api:
             or stem in files.folders
             or any(path.startswith(f"{stem}.") for path in files.paths if ".md" not in path)
         )
+        stub = f"{module.path}i"
+        if stub in files.paths and re.search(rf"\b{re.escape(name)}\b", files.read(stub) or ""):
+            return False
         return not is_unread and f"global {name}" not in module.text
 
     def _exports_are_visible(self, owner: griffe.Module, module: Module) -> bool:

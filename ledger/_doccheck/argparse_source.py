@@ -15,6 +15,7 @@ _SWITCHES = {
 }
 _ONLY_READERS = r"print|isinstance|partial|(auto)?complete|(parse|print|format)_\w+"
 _OF_DATACLASSES = ("transformers.HfArgumentParser", "transformers.hf_argparser.HfArgumentParser")
+_OF_CONFIGARGPARSE = ("configargparse.ArgumentParser", "configargparse.ArgParser")
 _MAX_STEPS = 8
 
 
@@ -50,7 +51,7 @@ class ArgparseReader:
         if isinstance(target, ast.ClassDef) and steps:
             bases = (self._source.follow(base) for base in target.bases)
             return any(self._is_parser_class(base, steps - 1) for base in bases)
-        return target in ("argparse.ArgumentParser", *_OF_DATACLASSES)
+        return target in ("argparse.ArgumentParser", *_OF_DATACLASSES, *_OF_CONFIGARGPARSE)
 
     def _new(self, call: ast.Call, name: str) -> Command:
         command = Command(name)
@@ -173,6 +174,7 @@ class ArgparseReader:
             option.default = value_of(default, self._source)
             if isinstance(read := self._source.follow(default), ast.Call) and read.args:
                 option.variables = [text_of(read.args[0], self._source) or ""]
+        option.variables += filter(None, [text_of(keyword(call, "env_var"), self._source)])
         if any(passed.arg is None for passed in call.keywords):
             option.values = None
             option.default = option.default if default else UNKNOWN

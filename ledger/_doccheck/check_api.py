@@ -15,6 +15,7 @@ from ledger._doccheck.absent_names import AbsentNames
 from ledger._doccheck.api import Api, Found, Missing, existing
 from ledger._doccheck.check_code import ApiFindings, CodeCheck
 from ledger._doccheck.commands import Option
+from ledger._doccheck.defaults import Defaults
 from ledger._doccheck.findings import Place
 from ledger._doccheck.inference import Instance
 from ledger._doccheck.meanings import KIND, REFERENCE, Meanings
@@ -23,8 +24,15 @@ from ledger._doccheck.shell import PYTHON, command_lines
 from ledger._doccheck.signatures import REQUIRED
 from ledger._doccheck.snippets import PYTHON_BLOCKS, snippets
 from ledger._doccheck.source import Function, parse
-from ledger._doccheck.statements import Stated, Statement, compare, entry_subject, statements
-from ledger._doccheck.values import UNKNOWN, value_of
+from ledger._doccheck.statements import (
+    Stated,
+    Statement,
+    agrees,
+    compare,
+    entry_subject,
+    statements,
+)
+from ledger._doccheck.values import UNKNOWN
 
 _FILE_ENDINGS = {
     *("py", "pyi", "md", "rst", "txt", "toml", "yml", "yaml", "json", "cfg", "ini", "conf", "log"),
@@ -40,7 +48,7 @@ class ApiCheck:
     def __init__(
         self, api: Api, variables: Collection[str], options: Sequence[Option], pages: Sequence[Page]
     ) -> None:
-        self._options = options
+        self._defaults = Defaults(api.source, options)
         self.findings = ApiFindings(api)
         self._api, self._variables = api, variables
         self._signatures = self.findings.signatures
@@ -252,7 +260,7 @@ class ApiCheck:
             if missing.name in _FILE_ENDINGS and not reference["call"]:
                 return False
             return not (top.islower() or top.isupper()) or not source.mentions(missing.name)
-        if not reference["call"] and missing.name in _FILE_ENDINGS:
+        if not reference["call"] and _FILE_ENDINGS & {missing.name, name.rpartition(".")[2]}:
             return False
         if (
             missing.owner.name == top
@@ -268,8 +276,11 @@ class ApiCheck:
             return True
         # The name of an inner or lone module is also a likely name for a variable.
         is_marked = reference["call"] or not missing.name.islower()
-        return bool(is_marked) and not (
-            missing.name in source.words or missing.name in self._absent.in_examples
+        is_of_javascript = re.fullmatch(r"[a-z]+[A-Z]\w*", missing.name)
+        return (
+            bool(is_marked)
+            and not is_of_javascript
+            and not (missing.name in source.words or missing.name in self._absent.in_examples)
         )
 
     def _call(
@@ -286,7 +297,7 @@ class ApiCheck:
             or reference["returns"]
             or not call
             or passage.kind == "heading"
-            or (offset == 0 and (passage.kind != "paragraph" or passage.text.endswith(")`")))
+            or (offset == 0 and re.match(r"`[^`]*`(?:\s*[:–—(-]|\t|\s+[A-Z]|\s*$)", passage.text))
             or re.search(r"\bsignature\b", passage.sentence(offset))
             or ("=" in text and re.search(rf"\b{KIND} $", passage.before(offset, 20)))
         )
@@ -371,23 +382,21 @@ class ApiCheck:
             id(passage), []
         )
         items = [item for item in described if subject in self._signatures.defaults(item)]
-        others: list[object] = []
-        if not items and not self._near:
-            # It may as well be an option or the key of a setting, so it must differ from all.
-            items, others = self._by_optional_parameter[subject], self._other_defaults(subject)
-        if items or (others and others != [UNKNOWN]):
-            self.findings.check_default(items, statement, others)
-        elif statement.is_unmarked:
+        if items:
+            self.findings.check_default(items, statement)
+        elif statement.is_unmarked and not self._defaults.of(subject):
             self._constant(replace(statement, subject=f"DEFAULT_{subject.upper()}"), passage)
         else:
-            self.findings.undecided()
+            self._default_of_any(statement)
 
-    def _other_defaults(self, name: str) -> list[object]:
-        source, flags = self._api.source, {f"--{name}", f"--{name.replace('_', '-')}"}
-        values = [option.default for option in self._options if flags.intersection(option.flags)]
-        keyed = [value_of(node, source) for node in source.keyed.get(name, [])]
-        values += [UNKNOWN if isinstance(value, str) and " " in value else value for value in keyed]
-        return values or ([UNKNOWN] if source.strings & {name, *flags} else [])
+    def _default_of_any(self, statement: Statement) -> None:
+        """It may be any parameter, option or setting of that name, so it must differ from all."""
+        name = statement.subject
+        values = [] if self._near or len(name) < 3 else self._defaults.of(name)
+        if values and any(agrees(statement.value, own) for own in self._defaults.possible(name)):
+            self.findings.holds()
+        else:
+            compare(self.findings, statement, values, f"The default of {name}")
 
     @cached_property
     def _by_optional_parameter(self) -> dict[str, list[griffe.Object]]:
@@ -400,10 +409,11 @@ class ApiCheck:
 
     def _constant(self, statement: Statement, passage: Passage) -> None:
         found = self._meanings.lookup(statement.subject, passage.headings)
-        if any(isinstance(meant, griffe.Attribute) for meant in found):
+        values = [self._api.value(meant) for meant in found if isinstance(meant, griffe.Attribute)]
+        if any(value is not UNKNOWN for value in values):
             compare(self.findings, statement, list(map(self._api.value, found)), statement.subject)
         else:
-            self.findings.undecided()
+            self._default_of_any(statement)
 
 
 def _joins(sentence: str, function: str, parameter: str) -> bool:

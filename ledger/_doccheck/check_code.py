@@ -3,14 +3,14 @@
 import ast
 import builtins
 import re
-from collections.abc import Sequence
 from dataclasses import replace
 
 import griffe
 
 from ledger._doccheck.api import Api, Found, Missing, existing
-from ledger._doccheck.findings import DocFindings, Place, has_kin, has_twin, instead, nearest
+from ledger._doccheck.findings import DocFindings, Place, instead, nearest
 from ledger._doccheck.inference import Inference, Instance, Meaning, Several
+from ledger._doccheck.likeness import PLACEHOLDER, has_kin, has_twin
 from ledger._doccheck.signatures import REQUIRED, Signatures
 from ledger._doccheck.source import Function, arguments_of, imported, last_name
 from ledger._doccheck.statements import Stated, Statement, compare
@@ -26,10 +26,10 @@ class ApiFindings(DocFindings):
         self.signatures, self.inference = Signatures(api), Inference(api)
 
     def count(self, found: Found, place: Place) -> griffe.Object | None:
-        if isinstance(found, Missing):
+        if isinstance(found, Missing) and not PLACEHOLDER.search(found.name):
             others = instead(found.name, self._api.names_in(found.owner))
             self.differs(place, "unknown-name", f"{found.owner.path} has no {found.name}.{others}")
-        elif found is None:
+        elif not existing(found):
             self.undecided()
         else:
             self.holds()
@@ -55,12 +55,9 @@ class ApiFindings(DocFindings):
             self.differs(place, "unknown-parameter", message)
         return False
 
-    def check_default(
-        self, items: list[griffe.Object], statement: Statement, others: Sequence[object] = ()
-    ) -> None:
+    def check_default(self, items: list[griffe.Object], statement: Statement) -> None:
         name = statement.subject
         values = [known[name] for known in map(self.signatures.defaults, items) if name in known]
-        values += others
         what = f"The default of {name}" + (f" in {items[0].path}" if len(items) == 1 else "")
         if values == [REQUIRED] and statement.certain and statement.value.literal:
             message = f"{what} is given as {statement.value.text}, but the code has none."
@@ -82,7 +79,11 @@ class ApiFindings(DocFindings):
                 and name not in signature.defaults
             ):
                 continue  # It may stand for one of `*args`.
-            if name not in ("self", "cls") and self.check_parameter(item, name, here) and default:
+            if (
+                name not in ("self", "cls", "metaclass")
+                and self.check_parameter(item, name, here)
+                and default
+            ):
                 stated = Stated(ast.unparse(default))
                 is_literal = not isinstance(default, ast.Name | ast.Attribute | ast.Call)
                 self.check_default([item], Statement(name, stated, here, is_literal))
@@ -309,6 +310,8 @@ class CodeCheck:
         for argument in arguments_of(call):
             self._visit(argument)
         if not isinstance(item, griffe.Function | griffe.Class):
+            if item is None:
+                self._of_unknown_function(call)
             return self._inference.result(item)
         others = self._inference.overrides(owner, item.name)
         for given in call.keywords:
@@ -325,6 +328,19 @@ class CodeCheck:
                 message += f" Its parameters are {', '.join(signature.defaults) or 'none'}."
                 self._findings.differs(self._at(call), "too-many-arguments", message)
         return self._inference.result(item, owner)
+
+    def _of_unknown_function(self, call: ast.Call) -> None:
+        """A keyword that the source never spells, nearly that of a function of the same name."""
+        root = re.findall(r"\w*", ast.unparse(call.func))[0]
+        if root in self._foreign or (isinstance(call.func, ast.Name) and root in self.names):
+            return
+        items = self._api.by_name.get(last_name(call), [])
+        for given in call.keywords:
+            if given.arg and not self._api.source.mentions(given.arg):
+                for item in items:
+                    if has_twin(given.arg, self._findings.signatures.defaults(item)):
+                        self._findings.check_parameter(item, given.arg, self._at(given))
+                        break
 
     def _undefined(self, called: ast.Name) -> None:
         """A name that nothing defines, beside a like one that the page imports from the project."""

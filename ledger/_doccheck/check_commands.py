@@ -7,7 +7,8 @@ from dataclasses import replace
 
 from ledger._doccheck.check_usage import COMMAND_WORD, PLACEHOLDER_FLAGS, UsageCheck
 from ledger._doccheck.commands import Command
-from ledger._doccheck.findings import DocFindings, has_kin, instead, nearest
+from ledger._doccheck.findings import DocFindings, instead, nearest
+from ledger._doccheck.likeness import has_kin
 from ledger._doccheck.pages import SPAN, Page, Passage
 from ledger._doccheck.programs import Programs
 from ledger._doccheck.shell import PLAIN, SESSIONS, SHELLS, CommandLine, command_lines
@@ -131,10 +132,12 @@ class CommandCheck:
             if not (is_spelled and self._usage.is_spelled_nowhere(flag)):
                 return True
         likely = next(filter(None, self._candidates(passage, offset)), list[Command]())
+        if any(command.computes(flag) for command in commands):
+            return True
         is_open = any(command.may_have(flag) for command in likely)
-        if is_open and not (
-            self._usage.is_spelled_nowhere(flag) and (is_listed or has_kin(flag, self._flags))
-        ):
+        is_among_own = is_listed and len(self._flags) > 3
+        is_alike = has_kin(flag, self._flags) and not passage.linked_away
+        if is_open and not (self._usage.is_spelled_nowhere(flag) and (is_among_own or is_alike)):
             return True
         # As in "`-j`/`--json`".
         partner = re.match(rf"`{flag}`\s*(?:[/,(]|or)\s*`(--[\w-]+)", passage.text[offset:][:200])

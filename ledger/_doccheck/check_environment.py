@@ -10,9 +10,11 @@ from itertools import chain
 
 from ledger._doccheck.files import is_test
 from ledger._doccheck.findings import DocFindings, Place, instead, nearest
-from ledger._doccheck.pages import Page, Passage
+from ledger._doccheck.likeness import PLACEHOLDER, has_twin
+from ledger._doccheck.pages import Block, Page, Passage
 from ledger._doccheck.programs import Programs
 from ledger._doccheck.shell import command_lines
+from ledger._doccheck.snippets import PYTHON_BLOCKS
 from ledger._doccheck.source import Codebase, keyword, last_name, parse
 from ledger._doccheck.statements import compare, entry_subject, statements
 from ledger._doccheck.values import UNKNOWN, is_environment, reads_environment, text_of, value_of
@@ -22,12 +24,15 @@ from ledger._util.settings_files import read_text
 _MENTION = re.compile(r"(?<![\w./<{-])(?:\$\{?)?([A-Z][A-Z0-9]*(?:_+[A-Z0-9]+)*)(?![\w*<{/]|\.\w)")
 _TOPIC = re.compile(r"\benv(?:ironment(?:al)?)?[ -]?var|^environment$|\.env\b|^env$", re.IGNORECASE)
 _IN_PYTHON = re.compile(r"""environ\[["']([A-Z]\w+)["']\] *=""")
+# As in `docker run -e NAME=1`, a compose file or a client's JSON.
+_SET = re.compile(r"(?<![\w${.<-])([A-Z][A-Z0-9]*_[A-Z0-9_]+)[\"']?(?:=|: )")
 _OF_WORKFLOW = re.compile(r"\bvars\.([A-Z]\w+)")
 _BUILT_PREFIX = re.compile(r"([A-Z][A-Z0-9_]*_)(?:[{%]|\Z)")
 _COMMON_STARTS = {"MAX", "MIN", "USE", "ENABLE", "DISABLE", "API", "NUM", "DEFAULT", "LOG", "NO"}
 _OF_OTHER_TOOLS = re.compile(
     r"(?:PYTHON(?!_)|PIP_|UV_|XDG_|LC_|GIT|AWS_|AZURE_|GOOGLE_|CUDA_|HF_|SSL|DJANGO_|FLASK_|CONDA_|OMP_"
-    r"|DOCKER_|LD_|OPENAI_|ANTHROPIC_|TORCH_|WANDB_|REQUESTS_|CURL_|PYTEST_|TWINE_|OTEL_).*"
+    r"|DOCKER_|LD_|OPENAI_|ANTHROPIC_|TORCH_|WANDB_|REQUESTS_|CURL_|PYTEST_|TWINE_|OTEL_"
+    r"|CLAUDE_|GITHUB_|NCCL_).*"
     r"|.*_PROXY|(?:NO|FORCE)_COLOR|VIRTUAL_ENV|PATH|HOME|LANG|TERM|EDITOR|PAGER|SHELL|TZ|CI|TMPDIR"
 )
 
@@ -61,10 +66,11 @@ class EnvironmentCheck:
         stems = {name.rpartition("_")[0] for name in self.read if name.count("_") > 1}
         used |= {stem for stem in stems if own.intersection(stem.split("_"))}
         shared -= {name.upper() for name in source.outside_names} | _COMMON_STARTS
-        self._prefixes = (
-            *(f"{name}_" for name in shared | used),
+        self._own_prefixes = (
+            *(f"{name}_" for name in used),
             *filter(None, self._settings_prefixes),
         )
+        self._prefixes = (*self._own_prefixes, *(f"{name}_" for name in shared))
         self._possible_prefixes = tuple(f"{name}_" for name in own)
         # Names that the code puts together, from a prefix and a setting's name.
         self._built = (
@@ -83,9 +89,7 @@ class EnvironmentCheck:
         if not any(isinstance(base, str) and base.endswith(".BaseSettings") for base in lineage):
             return
         classes = [base for base in lineage if isinstance(base, ast.ClassDef)]
-        given = (
-            prefix for own in classes for node in ast.walk(own) if (prefix := _env_prefix(node))
-        )
+        given = filter(None, (_env_prefix(node) for own in classes for node in ast.walk(own)))
         prefix = (text_of(next(given, None), source) or "").upper()
         self._settings_prefixes.add(prefix)
         for node in (node for own in classes for node in own.body):
@@ -149,28 +153,36 @@ class EnvironmentCheck:
         return names
 
     def check(self, page: Page) -> None:
-        expanded = " ".join(block.text for block in page.blocks)
-        for line in command_lines(page):
-            for name in line.variables:
-                # A script's own variables are set and used within the page.
-                if name.isupper() and not re.search(rf"\$\{{?{name}\b", expanded):
-                    self._variable(name, line.at(name))
+        # A script's own variables are set and used within the page.
+        expanded = {name for own in page.blocks for name in re.findall(r"\$\{?(\w+)", own.text)}
+        given: list[tuple[str, Place]] = [
+            (name, line.at(name)) for line in command_lines(page) for name in line.variables
+        ]
         for block in page.blocks:
-            for found in _IN_PYTHON.finditer(block.text):
-                if found[1].startswith(self._prefixes):
-                    self._variable(
-                        found[1], block.place.below(block.text.count("\n", 0, found.start()))
-                    )
-            if block.language in ("env", "dotenv", "ini", "properties"):
-                for index, text in enumerate(block.text.splitlines()):
-                    if setting := re.match(r"(?:export )?([A-Z][A-Z0-9_]+)=", text):
-                        self._variable(setting[1], block.place.below(index))
+            given += self._in_block(block)
+        for name, place in dict.fromkeys(given):
+            if name.isupper() and name not in expanded:
+                self._variable(name, place)
         for passages in page.siblings():
             # In a list of variables that the project reads, every entry should be one.
             read = sum(entry_subject(passage) in self.read for passage in passages)
             is_ours = passages[0].kind != "paragraph" and 2 * read >= len(passages)
             for passage in passages:
                 self._passage(passage, siblings_are_read=is_ours)
+
+    def _in_block(self, block: Block) -> Iterator[tuple[str, Place]]:
+        """Outside a file of variables, only those that look like the project's."""
+        for index, line in enumerate(block.text.splitlines()):
+            names = [name for name in _IN_PYTHON.findall(line) if name.startswith(self._prefixes)]
+            if block.language in ("env", "dotenv", "ini", "properties"):
+                names += re.findall(r"^(?:export )?([A-Z][A-Z0-9_]+)=", line)
+            elif block.language not in PYTHON_BLOCKS:
+                names += [
+                    name
+                    for name in _SET.findall(line)
+                    if name.startswith(self._own_prefixes) or nearest(name, self.read, 0.9)
+                ]
+            yield from ((name, block.place.below(index)) for name in names)
 
     def _passage(self, passage: Passage, *, siblings_are_read: bool) -> None:
         entry = entry_subject(passage)
@@ -206,10 +218,13 @@ class EnvironmentCheck:
         if name in self.read:
             self.findings.holds()
             return
+        # After a renaming, the code reads a like name that the docs never give.
+        is_renamed = has_twin(name, self._undocumented) or any(
+            name.count("_") > 2 and _are_akin(name, own) for own in self._undocumented
+        )
         is_ours = name.startswith(self._prefixes) or (
             not _OF_OTHER_TOOLS.fullmatch(name)
             and name.partition("_")[0].lower() not in self._source.outside_packages
-            and not name.startswith(("MY_", "YOUR_"))
             and (
                 is_listed
                 or name.startswith(self._possible_prefixes)
@@ -218,9 +233,11 @@ class EnvironmentCheck:
                 or self._has_sibling(name)
             )
         )
-        if is_ours and name in self._read_by_tests:
+        is_ours = is_ours and not PLACEHOLDER.search(name)
+        is_foreign = not is_ours or name in self._of_workflows or self._source.mentions(name)
+        if is_ours and name in self._read_by_tests and not is_renamed:
             self.findings.holds()
-        elif not is_ours or name in self._of_workflows or self._may_be_read(name):
+        elif is_foreign or (self._may_be_read(name) and not is_renamed):
             self.findings.undecided()
         else:
             message = f"Nothing reads the environment variable {name}.{instead(name, self.read)}"
@@ -230,9 +247,9 @@ class EnvironmentCheck:
         return any(_are_akin(name, own) and own[:4] == name[:4] for own in self.read)
 
     def _may_be_read(self, name: str) -> bool:
-        """By other means than were found, or under a name that is put together."""
+        """Under a name that is put together."""
         source = self._source
-        if source.mentions(name) or name.endswith(self._built_endings):
+        if name.endswith(self._built_endings):
             return True
         for prefix in (*self._built, *self._settings_prefixes):
             if name.startswith(prefix):

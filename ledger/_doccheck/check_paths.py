@@ -8,7 +8,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from ledger._doccheck.findings import DocFindings, Place, has_twin, hint, nearest
+from ledger._doccheck.findings import DocFindings, Place, hint, nearest
+from ledger._doccheck.likeness import has_kin, has_twin
 from ledger._doccheck.pages import Page
 from ledger._doccheck.shell import PYTHON, command_lines
 from ledger._doccheck.source import Codebase
@@ -30,7 +31,7 @@ _POINTER = re.compile(
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(
-    r"(?:^|[/_-])(?:foo|bar|my|your|xxx|path/to|some|name)|\.\.\.|[XN]{3}|^my|(?:^|/)(?:path|dir|folder|file(?:name)?|example|new|custom)(?:[_.-]|$)"
+    r"(?:^|[/_-])(?:foo|bar|my|your|xxx|xyz|path/to|some|name)|\.\.\.|[XN]{3}|^my|(?:^|/)(?:path|dir|folder|file(?:name)?|example|new|custom)(?:[_.-]|$)"
 )
 # A reference lets one long address be used any number of times.
 _MAX_ADDRESS = 2000
@@ -83,8 +84,10 @@ class PathCheck:
         self._generated = {file for file, page in self._pages.items() if _is_generated(page)}
         self._hints = 0
         self._by_name: dict[str, list[str]] = defaultdict(list)
+        self._by_folder: dict[str, list[str]] = defaultdict(list)
         for path in (*self._files.paths, *sorted(self._files.folders)):
             self._by_name[posixpath.basename(path)].append(path)
+            self._by_folder[posixpath.dirname(path)].append(posixpath.basename(path))
         self._has_site = any(name in self._by_name for name in _SITE_SETTINGS) or any(
             file.endswith(".mdx") for file in self._pages
         )
@@ -201,8 +204,8 @@ class PathCheck:
                     prose = re.sub(r"`[^`]*`", "", passage.text[start:offset]) + about
                     is_pointed_at = bool(_POINTER.search(passage.before(offset, 40)))
                     if _OF_THE_READER.search(prose) and not (is_pointed_at and "/" in path):
-                        is_in_package = path.startswith(tuple(f"{p}/" for p in self._packages))
-                        place = Place(place.file, place.line, place.binding and is_in_package)
+                        is_ours = self._is_in_package(path) or self._has_like_sibling(path)
+                        place = Place(place.file, place.line, place.binding and is_ours)
                     yield path, place, is_pointed_at
         made: set[str] = set()
         for line in command_lines(page):
@@ -221,6 +224,15 @@ class PathCheck:
                 else:
                     made.add(path)
 
+    def _is_in_package(self, path: str) -> bool:
+        return path.startswith(tuple(f"{package}/" for package in self._packages))
+
+    def _has_like_sibling(self, path: str) -> bool:
+        folder, name = posixpath.split(path)
+        stem, ending = posixpath.splitext(name)
+        beside = (own for own in self._by_folder.get(folder, []) if own.endswith(ending))
+        return bool(folder and ending) and has_kin(stem, (own[: -len(ending)] for own in beside))
+
     def _resembles_script(self, path: str) -> bool:
         scripts = [file for file in self._files.paths if "/" not in file and file.endswith(".py")]
         return path.endswith(".py") and bool(nearest(path[:-3], (s[:-3] for s in scripts), 0.75))
@@ -236,7 +248,10 @@ class PathCheck:
         return True if True in verdicts else None if None in verdicts else False
 
     def _is_ours(self, path: str, page: Page, *, is_pointed_at: bool) -> bool:
-        if _PLACEHOLDER.search(path) or (page.owner and not path.endswith((".py", ".md"))):
+        # A folder that exists is no placeholder, whatever its name.
+        is_in_folder = posixpath.dirname(path) in self._files.folders
+        made_up = posixpath.basename(path) if is_in_folder else path
+        if _PLACEHOLDER.search(made_up) or (page.owner and not path.endswith((".py", ".md"))):
             return False
         name = posixpath.basename(path.rstrip("/"))
         if self._source.quotes(name):
@@ -250,9 +265,14 @@ class PathCheck:
         if "." not in name and not path.endswith("/") and not nearest(name, self._by_name, 0.8):
             # Such as `owner/repository`.
             return top in ("src", "scripts", "tools", "examples", "tests", "docs")
-        folders = (posixpath.normpath(posixpath.join(base, top)) for base in self._bases(page)[:3])
-        is_moved = is_pointed_at and len(self._by_name.get(name, [])) == 1
-        return is_moved or any(folder in self._files.folders for folder in folders)
+        is_elsewhere = name in self._by_name
+        if (is_pointed_at and len(self._by_name.get(name, [])) == 1) or self._is_in_package(path):
+            return True
+        # Another project has a `tests` or a `docs` too, but seldom the same folders in it.
+        folder = top if is_elsewhere or top == "examples" else posixpath.dirname(path.rstrip("/"))
+        is_readme = "readme" in page.file.lower()
+        bases = ("", "src", *[posixpath.dirname(page.file)] * is_readme)
+        return any(posixpath.join(base, folder or top) in self._files.folders for base in bases)
 
     def _link(self, page: Page, place: Place, target: str) -> None:
         address, _, anchor = (unquote(part) for part in target[:_MAX_ADDRESS].partition("#"))

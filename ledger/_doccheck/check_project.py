@@ -106,6 +106,7 @@ class ProjectCheck:
     def _compare(self, kind: str, name: str, known: set[str], place: Place) -> None:
         is_open = (
             "*" in known
+            or name in self._packaging.of_examples
             or _PLACEHOLDER.fullmatch(normalised(name))
             or not re.fullmatch(r"[a-z0-9][\w.-]*", name)
         )

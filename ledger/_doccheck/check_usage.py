@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from itertools import takewhile
 
 from ledger._doccheck.commands import Command, Option
-from ledger._doccheck.findings import DocFindings, Place, has_twin, instead
+from ledger._doccheck.findings import DocFindings, Place, instead
+from ledger._doccheck.likeness import has_twin
 from ledger._doccheck.pages import Block
 from ledger._doccheck.programs import Programs
 from ledger._doccheck.shell import PYTHON, CommandLine
@@ -32,6 +33,7 @@ _COMMON_SCRIPTS = {
 }
 # Every option of a program that is built with one of these is spelled in its source.
 _SELF_CONTAINED = {"cleo", "cyclopts", "decli", "plumbum", "optparse", "argh", "defopt", "getopt"}
+_HELP_TITLE = re.compile(r"\s?([A-Za-z][\w ]*):\s*|\s*╭─+ ([\w ]+) ─.*|(FLAGS)")
 _HELP_OPTION = re.compile(r"\s{0,12}[│|]?[\s*]{0,4}(--?[A-Za-z](?:\S| (?! ))*)")
 
 
@@ -217,8 +219,10 @@ class UsageCheck:
 
     def _is_renamed(self, command: Command, flag: str) -> bool:
         own = (known.lstrip("-") for known in command.flags)
-        return self.is_spelled_nowhere(flag) and (
-            command.spells_flags or has_twin(flag.lstrip("-"), own)
+        return (
+            self.is_spelled_nowhere(flag)
+            and not command.computes(flag)
+            and (command.spells_flags or has_twin(flag.lstrip("-"), own))
         )
 
     def _is_handled_by_hand(self, flag: str) -> bool:
@@ -259,8 +263,10 @@ class UsageCheck:
             if usage := re.match(r"\s*usage:\s*(.*)", line, re.IGNORECASE):
                 text = usage[1] or "".join(lines[index + 1 : index + 2])
                 named, section = named if section == "asked" else self._usage(text, place), "usage"
-            elif title := re.fullmatch(r"\s?([A-Za-z][\w ]*):\s*|\s*╭─+ ([\w ]+) ─.*", line):
-                section = (title[1] or title[2]).lower()
+            elif line == "SYNOPSIS":  # as Fire prints it
+                named = self.named_command("".join(lines[index + 1 : index + 2]))
+            elif title := _HELP_TITLE.fullmatch(line):
+                section = "".join(title.groups("")).lower()
                 if not named and index == 0 and section.endswith(("options", "arguments")):
                     named = self.command_above(block.headings) or self._only_program()
             elif line.startswith("$ "):
@@ -334,7 +340,7 @@ def _entry(lines: list[str], index: int) -> str:
     """One option's help, over all its lines."""
     entry = [lines[index]]
     for line in lines[index + 1 : index + 30]:
-        if not line.startswith(" " * 5) or _HELP_OPTION.match(line):
+        if not re.match(r" {5}|│ {5}", line) or _HELP_OPTION.match(line):
             break
-        entry.append(line.strip())
+        entry.append(line.strip("│ "))
     return "\n".join(entry)

@@ -43,6 +43,10 @@ class Command:
     def may_have(self, flag: str) -> bool:
         return self.other_options or any(fnmatchcase(flag, glob) for glob in self.computed_flags)
 
+    def computes(self, flag: str) -> bool:
+        """Whether it fits a name that is put together from more than dashes and a variable."""
+        return any(glob.strip("-*") and fnmatchcase(flag, glob) for glob in self.computed_flags)
+
     def option(self, flag: str) -> Option | None:
         if self.is_loose and flag.startswith("--"):
             flag = "--" + flag[2:].replace("-", "_")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 import griffe
 
-from ledger._doccheck.api import Api
+from ledger._doccheck.api import Api, existing
 from ledger._doccheck.check_code import ApiFindings
 from ledger._doccheck.findings import Place
 from ledger._doccheck.markdown_pages import read_markdown
@@ -78,7 +78,9 @@ def check_parameter_lists(api: Api, findings: ApiFindings) -> None:
             if below is None or not name.isidentifier() or is_special:
                 continue
             here = place.below(below)
-            is_attribute = item.is_class and name in item.members
+            is_attribute = item.is_class and (
+                existing(api.member(item, name)) is not None or name in api.home(item).strings
+            )
             is_attribute &= name not in findings.signatures.defaults(item)
             if is_attribute or _is_other_text(findings.signatures.of(item), name):
                 findings.undecided()

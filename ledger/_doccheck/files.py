@@ -20,9 +20,11 @@ _NEVER_ENTERED = {
     *(".git", ".hg", ".tox", ".nox", ".eggs", ".mypy_cache", ".ruff_cache", ".pytest_cache"),
     *("node_modules", "site-packages", "__pycache__"),
 }
-_TEST_FOLDERS = {"test", "tests", "fixtures", "testdata", "test_data", "test-data"}
+_TEST_FOLDER = re.compile(r"tests?|fixtures|test[-_]?data|tests?-\w+|tests_\w+|\w+[-_]tests")
 _COPIED_FOLDERS = {"vendor", "_vendor", "vendored", "third_party"}
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".html", ".1", "pkg-info")
+# These tell the reader what to set, and read nothing.
+_SAMPLES = (".env.example", ".env.sample", ".env.template")
 _DATA = (".ipynb", ".svg", ".png", ".jpg", ".gif", ".csv", ".jsonl", ".lock", ".po", ".log")
 
 
@@ -38,7 +40,7 @@ def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
 
 def is_test(path: str) -> bool:
     *folders, name = path.split("/")
-    return bool(_TEST_FOLDERS.intersection(folders)) or bool(
+    return any(map(_TEST_FOLDER.fullmatch, folders)) or bool(
         re.fullmatch(r"(test_.*|.*_test|conftest)\.py", name)
     )
 
@@ -163,7 +165,7 @@ class Files:
         return self._words(
             path
             for path in self.paths
-            if not path.lower().endswith((".py", *_PROSE, *_DATA)) and not is_test(path)
+            if not path.lower().endswith((".py", *_PROSE, *_SAMPLES, *_DATA)) and not is_test(path)
         )
 
     @cached_property

@@ -1,6 +1,5 @@
 """Counts each statement once: as true, as undecided, or as a difference."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
@@ -60,23 +59,6 @@ class DocFindings:
 
 def nearest(name: str, names: Iterable[str], likeness: float = 0.6) -> str | None:
     return next(iter(get_close_matches(name[:200], list(names), 1, likeness)), None)
-
-
-def has_twin(name: str, names: Iterable[str]) -> bool:
-    """Whether one of the names is so like it that one was probably renamed to the other."""
-    return len(name) > 4 and nearest(name, set(names) - {name}, 0.8) is not None
-
-
-def stems(name: str) -> set[tuple[str, ...]]:
-    """The name with each of its words left open. Two names that share one differ in one word."""
-    words = re.findall(r"[A-Z]*[a-z\d]+|[A-Z]+", name)
-    return {(*words[:at], "", *words[at + 1 :]) for at in range(len(words)) if words[1:]}
-
-
-def has_kin(name: str, names: Iterable[str]) -> bool:
-    """Whether one of the names is its twin, or differs from it in one word."""
-    others, own = set(names) - {name}, stems(name)
-    return has_twin(name, others) or any(own & stems(other) for other in others)
 
 
 def hint(close: str | None) -> str:

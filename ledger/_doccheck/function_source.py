@@ -11,7 +11,7 @@ _COMPLETION = ["--install-completion", "--show-completion"]
 _MAX_DEPTH = 4
 
 
-def _parameters(function: Function) -> Iterator[tuple[ast.arg, ast.expr | None]]:
+def parameters(function: Function) -> Iterator[tuple[ast.arg, ast.expr | None]]:
     given = function.args
     positional = [*given.posonlyargs, *given.args]
     defaults = [*[None] * (len(positional) - len(given.defaults)), *given.defaults]
@@ -136,7 +136,7 @@ class TyperReader:
             last_name(own) not in ("command", "callback") for own in function.decorator_list
         )
         command.other_options |= is_wrapped and "__signature__" in self._source.words
-        for parameter, default in _parameters(function):
+        for parameter, default in parameters(function):
             self._parameter(command, parameter, default)
 
     def _parameter(self, command: Command, parameter: ast.arg, default: ast.expr | None) -> None:
@@ -269,7 +269,7 @@ class FireReader:
             command.spells_flags = bool(receivers) and all(
                 isinstance(own, Function) for own in receivers
             )
-        for parameter, default in _parameters(function):
+        for parameter, default in parameters(function):
             name = parameter.arg
             flags = [f"--{name}", f"--no{name}", f"-{name[0]}", f"--{name[0]}", f"-{name}"]
             command.options.append(Option(flags, value_of(default, self._source), values=None))

@@ -243,8 +243,6 @@ class _Reader(Outline):
                     pieces[-1] = pieces[-1].removesuffix(role[0])
                     piece = self.role(passage, line, role[1] or role[2], code)
                 piece += "\n" * breaks
-                if away:
-                    passage.linked_away.add(child.content)
             elif child.type in ("link_open", "image"):
                 target = str(child.attrs.get("href") or child.attrs.get("src") or "")
                 self.page.links.append((self.place(line), target))
@@ -258,6 +256,8 @@ class _Reader(Outline):
                 self._html(child.content, line)
                 piece = "`" if child.content in ("<code>", "</code>") else ""
                 piece += "\n" * child.content.count("\n")
+            if away and child.content:
+                passage.linked_away.add(child.content)
             line += piece.count("\n")
             pieces.append("\n" * piece.count("\n") if struck else piece.replace("\t", " "))
         return "".join(pieces)

@@ -42,14 +42,21 @@ class Packaging:
         self.folders: dict[str, str] = {}
         # "*" stands for extras that are computed.
         self.extras: dict[str, set[str]] = {}
+        # The extras and groups of examples that are packages of their own.
+        self.of_examples: set[str] = set()
         self.groups = {"dev", "main"}
         modules = {module.path: module for module in source.modules.values()}
         for path in sorted(self._files.paths, key=lambda path: -path.count("/")):
             folder, name = posixpath.split(path)
             is_sample = re.search(r"(?:^|/)(?:examples?|samples|templates?|docs)/|\{\{", path)
-            if not is_own(path) or is_test(path) or is_sample:
+            if not is_own(path) or is_test(path):
                 continue
-            if name == "pyproject.toml":
+            if is_sample:
+                if name == "pyproject.toml":
+                    self.of_examples.update(
+                        re.findall(r"(?m)^([\w-]+) *= *\[", self._files.read(path) or "")
+                    )
+            elif name == "pyproject.toml":
                 self._pyproject(path, folder)
             elif name == "setup.cfg":
                 self._setup_cfg(path, folder)

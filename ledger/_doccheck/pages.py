@@ -21,8 +21,16 @@ _NOT_NOW = re.compile(
     r"\b(?:(?:was|were|been|be|is|are|now) (?:removed|dropped|replaced)|removed in|renamed"
     r"|deprecated|no longer|formerly|previously|(?:it|this|that) used to|used to be|not yet"
     r"|(?:older|earlier|previous|future) (?:versions?|releases?)|there (?:is|are) no"
-    r"|(?:has|have) no|(?:does not|doesn't|do not|don't) (?:exist|have|support|accept|allow|take)"
-    r"|legacy|in v\d|(?:before|until|prior to) (?:version |v)?\d+\.\d|planned|hypothetical)\b",
+    r"|(?:has|have) no|(?<!you )(?:does not|doesn't|do not|don't)"
+    r" (?:exist|have|support|accept|allow|take)"
+    r"|legacy|in v\d|(?:before|until|prior to) (?:version |v)?\d+\.\d|planned|hypothetical"
+    r"|coming soon|decide whether)\b|❌|^\[ \]|\((?:deleted|removed)\)",
+    re.IGNORECASE,
+)
+# What follows these is named only to be set aside.
+_SET_ASIDE = re.compile(
+    r"(?:\b(?:instead of|rather than|unlike|in place of|replac(?:es|ing)|removed|dropped|old|no)"
+    r"|[(,] ?not)(?:\s+(?:the|an?|using|calling))?\s+(?:`[^`]*`(?:,|,?\s+(?:and|or))\s+)*$",
     re.IGNORECASE,
 )
 _SUPERSEDED = re.compile(
@@ -57,7 +65,7 @@ class Passage:
     lead: str = ""
     # For a row: each column's title in lower case, and its text.
     cells: list[tuple[str, str]] = field(default_factory=list)
-    # The spans that are the text of a link to another site.
+    # The text of its links to other sites.
     linked_away: set[str] = field(default_factory=set)
     is_quoted: bool = False
     # For the spans that markup says are of some kind: "class", "envvar", "autodoc" and so on.
@@ -83,6 +91,7 @@ class Passage:
 
     def at(self, offset: int) -> Place:
         binding = self.place.binding and not _NOT_NOW.search(self.sentence(offset))
+        binding = binding and not _SET_ASIDE.search(self.before(offset, 120))
         return Place(self.place.file, self.place.line + self.text.count("\n", 0, offset), binding)
 
     @property

@@ -55,11 +55,11 @@ class Programs:
         """What runs when the module is run."""
         if module not in self._started:
             body = module.tree.body if module.tree else []
-            likeliest, all_run = (
+            starts = (
                 ast.Module([node for node in body if isinstance(node, kinds)], [])
-                for kinds in (_STARTERS, (*_STARTERS, ast.Assign, ast.Try, ast.With))
+                for kinds in (ast.If, _STARTERS, (*_STARTERS, ast.Assign, ast.Try, ast.With))
             )
-            self._started[module] = self._started_by(likeliest) or self._started_by(all_run)
+            self._started[module] = next(filter(None, map(self._started_by, starts)), None)
         return self._started[module]
 
     def _started_by(self, start: Target) -> Command | None:

@@ -17,7 +17,7 @@ _MAX_DEPTH = 8
 # With `;;` for its `::`, docutils keeps a directive as a comment, whole.
 _OPENING = re.compile(r"^([ |*+-]*\.\. +)(\|[^|\n]+\| +)?(\w[\w:.+-]*?) ?::(?= |$)", re.MULTILINE)
 _DIRECTIVE = re.compile(r"([\w:.+-]+);;(.*)")
-_CODE = ("code", "code-block", "sourcecode", "doctest", "testcode", "ipython", "prompt")
+_CODE = ("code", "code-block", "sourcecode", "code-tab", "doctest", "testcode", "ipython", "prompt")
 _NOT_PROSE = (
     "raw",
     "math",
@@ -263,7 +263,13 @@ class RstReader:
         inner = RstReader(outline, self._depth + 1)
         if name in _CODE:
             skipped = len(text) - len(text.lstrip("\n"))
-            language = argument.lower() if name in _CODE[:3] else "sh" if name == "prompt" else "py"
+            language = (
+                argument.lower().partition(" ")[0]
+                if name in _CODE[:4]
+                else "sh"
+                if name == "prompt"
+                else "py"
+            )
             self._block(below + skipped, language, text[skipped:])
         elif name in ("module", "currentmodule"):
             outline.module = ""

@@ -3,7 +3,7 @@
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from weakref import WeakKeyDictionary
 
 from ledger._doccheck.findings import Place
@@ -24,10 +24,11 @@ SHELLS = (
     "commandline",
 )
 SESSIONS = ("console", "shell-session", "shellsession", "sh-session", "bash-session", "terminal")
-PLAIN = ("", "text", "txt", "plain", "plaintext", "none", "output")
+PLAIN = ("", "text", "txt", "plain", "plaintext", "none", "output", "no-highlight", "nohighlight")
 PYTHON = re.compile(r"(?:.*/)?(?:python[\d.]*|py|pypy3?)")
 
 _PROMPT = re.compile(r"\s*(?:\([\w.-]+\)\s*)?(?:[\w.-]+@[\w.:~/-]+)?[$%❯] +")
+_NOT_NOW = re.compile(r"#.*\b(?:coming soon|planned|not yet|future|removed in)\b", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
 _WRAPPERS = ("sudo", "time", "env", "exec", "nohup", "uvx", "xargs", "export", "!")
 _LAUNCHERS = ("torchrun", "deepspeed", "accelerate")
@@ -50,7 +51,9 @@ class CommandLine:
     def at(self, word: str) -> Place:
         holding = [at for at, own in enumerate(self.lines) if word in own]
         whole = (at for at in holding if word in re.split(r"[\s=]", self.lines[at]))
-        return self.place.below(next(whole, holding[0]) if holding else 0)
+        place = self.place.below(next(whole, holding[0]) if holding else 0)
+        is_promised = any(_NOT_NOW.search(line) for line in self.lines)
+        return replace(place, binding=False) if is_promised else place
 
 
 _FOUND: WeakKeyDictionary[Page, list[CommandLine]] = WeakKeyDictionary()

@@ -10,10 +10,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ledger._doccheck.files import Files, is_own, is_test
+from ledger._doccheck.naming import SAMPLE_FOLDERS, Naming
 
 _MAX_SOURCE_BYTES = 2**24
 _MAX_STEPS = 20
-_SAMPLE_FOLDERS = {"docs", "doc", "docs_src", "examples", "example", "samples", "demo"}
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 Definition = Function | ast.ClassDef
@@ -30,7 +30,7 @@ class Module:
 
     @property
     def is_sample(self) -> bool:
-        return self.path.partition("/")[0] in _SAMPLE_FOLDERS or "{{" in self.path
+        return self.path.partition("/")[0] in SAMPLE_FOLDERS or "{{" in self.path
 
     @property
     def package(self) -> str:
@@ -101,11 +101,10 @@ class Codebase:
         self._assigned: dict[ast.AST, ast.expr | None] = {}
         self._walked: dict[ast.AST, list[tuple[ast.AST, Target]]] = {}
         self._loops: dict[ast.AST, tuple[ast.expr, ast.expr]] = {}
-        room = _MAX_SOURCE_BYTES
-        for path, size in files.paths.items():
-            if path.endswith(".py") and is_own(path) and not is_test(path):
-                self._load(path, fits=size <= room)
-                room -= size
+        texts = dict(_texts(files))
+        naming = Naming(files, filter(None, texts.values()))
+        for path, text in texts.items():
+            self._load(path, naming.of(path), text)
         own = {name.partition(".")[0] for name in self.modules}
         # The parts of the names that are imported from other projects.
         self.outside_names = {
@@ -145,10 +144,8 @@ class Codebase:
                     found.append(meant)
         return found
 
-    def _load(self, path: str, *, fits: bool) -> None:
-        name = self._module_name(path)
+    def _load(self, path: str, name: str, text: str | None) -> None:
         name = path if name in self.modules else name
-        text = self.files.read(path) if fits else None
         tree = None if text is None else parse(text)
         module = self.modules[name] = Module(name, path, text or "", tree)
         if tree:
@@ -156,29 +153,8 @@ class Codebase:
             self.strings |= module.strings
             return
         self.words.update(re.findall(r"\w+|--[\w-]+", module.text))
-        if not fits:
-            self.files.cannot_read(path, "the project has more than 16 MiB of Python.")
-        elif text is not None and not module.is_sample and "{{" not in path:
+        if text is not None and not module.is_sample and "{{" not in path:
             self.files.cannot_read(path, "this version of Python cannot parse it.")
-
-    def _module_name(self, path: str) -> str:
-        parts = path.removesuffix(".py").split("/")
-        packages = (
-            depth
-            for depth in range(len(parts) - 1)
-            if "/".join([*parts[: depth + 1], "__init__.py"]) in self.files.paths
-        )
-        roots = [
-            depth + 1
-            for depth, part in enumerate(parts[:-1])
-            if part == "src" or (part == "lib" and not depth)
-        ]
-        start = next(packages, roots[0] if roots else 0)
-        if roots and parts[0] not in _SAMPLE_FOLDERS:
-            start = min(start, roots[0])
-        elif parts[0] in _SAMPLE_FOLDERS:
-            start = 0
-        return ".".join(parts[start:]).removesuffix(".__init__")
 
     def _index(self, module: Module, tree: ast.Module) -> None:
         top = self.inner_scope[tree] = NameScope(module, tree)
@@ -368,6 +344,16 @@ class Codebase:
                 if isinstance(target, ast.AST) and target not in seen and len(queue) < limit:
                     seen.add(target)
                     queue.append(target)
+
+
+def _texts(files: Files) -> Iterator[tuple[str, str | None]]:
+    room = _MAX_SOURCE_BYTES
+    for path, size in files.paths.items():
+        if path.endswith(".py") and is_own(path) and not is_test(path):
+            room -= size
+            if room < 0:
+                files.cannot_read(path, "the project has more than 16 MiB of Python.")
+            yield path, files.read(path) if room >= 0 else None
 
 
 def imported(node: ast.Import | ast.ImportFrom, package: str = "") -> Iterator[tuple[str, str]]:

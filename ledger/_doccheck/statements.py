@@ -26,7 +26,7 @@ _DEFAULT = re.compile(
     r"|(?:the\s+)?(?P<it>`[^`]+`)\s+(?:\w+\s+)?is)(?:\s+set\s+to)?"
     r"|default\s+(?:\w+\s+){0,2}?(?:(?:of|for)\s+(?:the\s+)?)?(?P<of>`[^`]+`)\s+(?:\w+\s+)?(?:is|of)"
     r"|default(?:\s+value)?(?:\s*[:=]|\s+(?:is|of)\b:?)|"
-    r"default\s+(?P<noun>\w+(?:\s\w+)?)\s+(?:is|of)\b"
+    r"(?:by\s+default,?\s+the|default)\s+(?P<noun>\w+(?:\s\w+)?)\s+(?:is(?:\s+set\s+to)?|of)\b"
     r"|default(?=\s+(?:`[^`]+`|[\"'][^\"']*[\"']|[-\d.]+\s?\w*|true|false|none)\s*(?:[).,;\]]|$)))"
     rf"|(?:\bis\s+|[(,]\s*|\s(?=\d))(?P<before>`[^`]+`|{_NUMBER}(?:\s\w+)?)\s+by\s+default",
     re.IGNORECASE,
@@ -39,7 +39,7 @@ _CONSTANT = re.compile(
     r"(?:is|equals|has\s+the\s+value)(?:\s+(?:currently|set\s+to|fixed\s+at|equal\s+to))*\s"
     r"|=|(?P<aside>\((?:currently\s)?|:))"
 )
-_NAME = re.compile(r"--?[A-Za-z].*|\$?\*{0,2}[A-Za-z_][\w.]*(?:\s*[:=( ].*)?", re.DOTALL)
+_NAME = re.compile(r"--?[A-Za-z].*|[$.]?\*{0,2}[A-Za-z_][\w.]*(?:\s*[:=( ].*)?", re.DOTALL)
 _ENTRY = re.compile(
     r"((?:`[^`]+`(?: [A-Z]+\b)?(?:\s*(?:,|/|\||or)?\s*(?=`-))?)+"
     r"|--?[A-Za-z][^:–—\n]*?|\*{0,2}[A-Za-z_]\w*)"
@@ -232,7 +232,8 @@ def _possible_subjects(text: str) -> list[str]:
         is_value = re.fullmatch(r"[a-z0-9]+", span[1]) and re.search(
             r"(\b(is|be|or|to|of|either)|[,(:])\s*$", lead
         )
-        if _can_have_default(span[1]) and not (names and is_value):
+        is_companion = re.search(r"(?:ther|long|used|ined|tion) with\s+$", lead)
+        if _can_have_default(span[1]) and not (is_companion or (names and is_value)):
             names.append(span[1])
     return names
 
@@ -287,11 +288,14 @@ def _compare(stated: Stated, actual: object) -> bool | None:
         return True
     if word in _TRUTH and actual.lower() in _TRUTH:
         return _TRUTH[word] is _TRUTH[actual.lower()]
-    if re.search(r"[<${(\\]|^[A-Z]+(_[A-Z]+)+$|^--|\.\.\.|^[A-Z]\w+\.[A-Z]", text) or "%" in actual:
+    if (
+        re.search(r"[<${(\\]|^[A-Z]+(_[A-Z]+)+$|^--|\.\.\.|^[A-Z]\w+\.[A-Za-z]", text)
+        or "%" in actual
+    ):
         return None
     if stated.literal:
         return False
-    is_whole = re.match(r"\s*([.,;)\]\t]|$)", stated.after)
+    is_whole = re.match(r"\s*([.;)\]\t]|,\s|$)", stated.after)
     return False if is_whole and word not in _NOTHING | _DESCRIPTIONS and len(actual) > 1 else None
 
 

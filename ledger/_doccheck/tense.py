@@ -17,7 +17,8 @@ _TITLE = re.compile(
 )
 _FILE = re.compile(
     rf"{_ALWAYS}|(?:^|/)(?:blog|_?posts|adrs?|rfcs?|plans?|archived?|legacy|versioned_docs"
-    r"|v\d[\d.x]*|design(?:[-_]\w+)?|dev-docs|news(?:fragments)?|changes)/|(?:^|[/_-])plan\.\w+$"
+    r"|specs?|prds?|v\d[\d.x]*|design(?:[-_]\w+)?|dev-docs|news(?:fragments)?|changes)/"
+    r"|(?:^|[/_-])(?:plan|design|delta|prd|migration|migrating)\.\w+$|(?:^|/)(?-i:PR|SPEC|RFC)[-_]"
     r"|(?:^|/)(?:upgrading|(?-i:HISTORY|CHANGES|NEWS))\.|(?:^|/)v?\d+\.\d+[\w.]*$|20\d\d-\d\d-\d\d",
     re.IGNORECASE,
 )
@@ -31,6 +32,10 @@ _DATED = re.compile(
     r"|\b(?:from|in|since|before|to) (?:version \d|v\d|\d+\.[\dx]+\b)",
     re.MULTILINE | re.IGNORECASE,
 )
+_UNFINISHED = re.compile(
+    r"^\W*status\W+(?:draft|propos|plan|in progress|superseded|accepted)",
+    re.MULTILINE | re.IGNORECASE,
+)
 
 
 def release_other_times(page: Page, text: str) -> bool:
@@ -41,6 +46,7 @@ def release_other_times(page: Page, text: str) -> bool:
     is_whole = bool(_FILE.search(page.file)) or bool(
         _PERHAPS.search(page.file.replace("_", " ")) and _DATED.search("\n".join(lines))
     )
+    is_whole |= bool(_UNFINISHED.search("\n".join(lines[:15])))
     released = set(range(len(lines) + 2) if is_whole else ())
     for index, (start, level, title) in enumerate(page.sections):
         if start not in released and (_TITLE.search(title) or _PERHAPS.search(title)):

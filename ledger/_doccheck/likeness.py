@@ -1,0 +1,56 @@
+"""Whether one name was probably another before a renaming."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+
+from ledger._doccheck.findings import nearest
+
+PLACEHOLDER = re.compile(
+    r"(?i:(?:^|[_-])(?:my|your|some|foo|bar|baz|example|xxx?|xyz|x)(?:[_-]|$))"
+    r"|^(?:My|Your|Some|Foo|Example)[A-Z]|^(?:my|your)[a-z]+$|[a-z]Name$"
+    r"|^(?:new|old)_(?:module|location|name|feature|command)$"
+    r"|(?i:(?:snake|camel|pascal|kebab)_?case$)"
+)
+
+
+def words_of(name: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[A-Z]?[a-z\d]+|[A-Z\d]+(?![a-z])", name[:200]))
+
+
+class Names:
+    """Finds, among many names, those that differ from a given one in a single word."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._whole: dict[tuple[str, ...], set[str]] = defaultdict(set)
+        self._shortened: dict[tuple[str, ...], set[tuple[int, str]]] = defaultdict(set)
+        for name in names:
+            words = words_of(name)
+            self._whole[words].add(name)
+            for at in range(len(words)) if words[1:] else ():
+                self._shortened[words[:at] + words[at + 1 :]].add((at, name))
+
+    def kin(self, name: str) -> set[str]:
+        """With a word added, left out or replaced."""
+        words = words_of(name)
+        found = {own for _, own in self._shortened.get(words, ())}
+        for at in range(len(words)) if words[1:] else ():
+            rest = words[:at] + words[at + 1 :]
+            found |= self._whole.get(rest, set())
+            found |= {own for place, own in self._shortened.get(rest, ()) if place == at}
+        return found - {name}
+
+
+def has_twin(name: str, names: Iterable[str]) -> bool:
+    """Whether one of the names is spelled nearly so, or so but for a word more or less."""
+    others, length = set(names) - {name}, len(words_of(name))
+    return len(name) > 4 and (
+        nearest(name, others, 0.8) is not None
+        or any(len(own) > 3 and len(words_of(own)) != length for own in Names(others).kin(name))
+    )
+
+
+def has_kin(name: str, names: Iterable[str]) -> bool:
+    """Whether one of the names is its twin, or differs from it in one word."""
+    others = set(names)
+    return has_twin(name, others) or bool(Names(others).kin(name))
