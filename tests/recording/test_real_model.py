@@ -1,38 +1,9 @@
 """A few items on a real model behind llama.cpp."""
 
-import os
-import socket
-import subprocess
-import time
-import urllib.request
-
 import pytest
 from support import outcomes, write_table
 
 import ledger
-
-
-@pytest.fixture(scope="module")
-def real_model():
-    if not (os.environ.get("LLAMA_SERVER") and os.environ.get("LLAMA_MODEL")):
-        pytest.skip("LLAMA_SERVER and LLAMA_MODEL do not name llama-server and a GGUF file")
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = free.getsockname()[1]
-    options = f"--alias small --host 127.0.0.1 --port {port} -c 2048 -np 1 -t 1 --no-webui".split()
-    command = [os.environ["LLAMA_SERVER"], "-m", os.environ["LLAMA_MODEL"], *options]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        try:
-            for _ in range(600):
-                try:
-                    urllib.request.urlopen(f"http://127.0.0.1:{port}/health").close()
-                    break
-                except OSError:
-                    assert server.poll() is None
-                    time.sleep(0.2)
-            yield ledger.Model("small", base_url=f"http://127.0.0.1:{port}/v1")
-        finally:
-            server.kill()
 
 
 @pytest.mark.scale
