@@ -161,6 +161,8 @@ class AbsentNames:
             signs = (own in self._own, own in self._on_page, shared > 1)
             if sum(signs) > 1 and (is_long or is_class):
                 found.add(own)
+        if name.isupper():  # Environment variables have a check of their own.
+            found &= self._own & self._on_page
         # A page that gives a name in full may then shorten it.
         return {own for own in found if not (f"{name}_" in own and own in self._on_page)}
 
@@ -200,6 +202,7 @@ class AbsentNames:
             name in self.in_examples and not is_marked
         )
         is_hedged = bool(_OF_THE_READER.search(before[-45:]))
+        is_extended = "_" in name and any(map(name.startswith, successors & self._on_page))
         is_of_others = self._is_of_others(passage, before, after)
         if self._is_foreign or name in self._source.files.names:
             is_certain = False
@@ -208,9 +211,7 @@ class AbsentNames:
             is_certain = bool(unspoken) and not (is_hedged or is_of_others or in_docstring)
         elif in_docstring:
             is_certain = is_compound and not is_hedged and bool(self._nearest(name, 0.85))
-        elif is_marked or is_entry:
-            is_certain = True
-        elif "_" in name and any(map(name.startswith, successors & self._on_page)):
+        elif is_marked or is_entry or is_extended:
             is_certain = True
         elif is_hedged or is_of_others:
             is_certain = False
@@ -224,7 +225,7 @@ class AbsentNames:
             names_product = re.search(r"[a-z,] \(?[A-Z]", f"{before} {after}")
             is_certain = is_valued or (
                 not passage.linked_away
-                and (is_called or "(" in span)
+                and (is_called or span.endswith("()"))
                 and (is_among_own or ("_" in name and not names_product))
             )
         else:

@@ -58,7 +58,9 @@ class EnvironmentCheck:
         texts += [block.text for page in pages for block in page.blocks]
         # A workflow's settings are not the program's environment.
         self._of_workflows = {name for text in texts for name in _OF_WORKFLOW.findall(text)}
-        self._undocumented = set(self.read).difference(*map(_MENTION.findall, texts))
+        documented = {name for text in texts for name in _MENTION.findall(text)}
+        self._undocumented = set(self.read) - documented
+        self._open: tuple[str, ...] = ()
         own = {name.upper().replace("-", "_") for name in (*programs.named, *packages)}
         starts = [name.partition("_")[0] for name in self.read if "_" in name]
         shared = {s for s in starts if starts.count(s) > 1 and not _OF_OTHER_TOOLS.match(f"{s}_")}
@@ -78,6 +80,12 @@ class EnvironmentCheck:
             *(f"{name}_" for name in own & source.strings),
             *self._declared_prefixes(),
         )
+        # A prefix under which the docs give mostly unread names is open to any name.
+        for prefix in {*self._prefixes, *self._possible_prefixes}:
+            family = {name for name in documented if name.startswith(prefix)}
+            absent = sum(name not in self.read and not source.mentions(name) for name in family)
+            if absent > max(4, len(family) / 2):
+                self._open += (prefix,)
         self._built_endings = tuple(
             text for text in source.strings if re.fullmatch(r"(_[A-Z]+)+", text)
         )
@@ -249,7 +257,7 @@ class EnvironmentCheck:
     def _may_be_read(self, name: str) -> bool:
         """Under a name that is put together."""
         source = self._source
-        if name.endswith(self._built_endings):
+        if name.endswith(self._built_endings) or name.startswith(self._open):
             return True
         for prefix in (*self._built, *self._settings_prefixes):
             if name.startswith(prefix):

@@ -31,7 +31,7 @@ _POINTER = re.compile(
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(
-    r"(?:^|[/_-])(?:foo|bar|my|your|xxx|xyz|path/to|some|name)|\.\.\.|[XN]{3}|^my|(?:^|/)(?:path|dir|folder|file(?:name)?|example|new|custom)(?:[_.-]|$)"
+    r"(?:^|[/_-])(?:foo|bar|my|your|xxx|xyz|path/to|some|name)|\.\.\.|[XN]{3}|XYZ|^my|(?:^|/)(?:path|dir|folder|file(?:name)?|example|new|custom)(?:[_.-]|$)"
 )
 # A reference lets one long address be used any number of times.
 _MAX_ADDRESS = 2000

@@ -3,11 +3,14 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from functools import cached_property
 
 from ledger._doccheck.api import Api
 from ledger._doccheck.findings import DocFindings, hint, nearest
 from ledger._doccheck.packaging import normalised
 from ledger._doccheck.pages import Block, Page
+from ledger._doccheck.values import pattern_of
 
 # Shown files are fragments with omissions, which a parser refuses; only their keys are needed.
 _KEY = re.compile(r"( *(?:- +)?)[\"']?([A-Za-z_][\w-]*)[\"']? *(?:=|:(?= |$)) *(.*)")
@@ -50,6 +53,12 @@ class SettingsCheck:
             ),
         }
 
+    @cached_property
+    def _computed(self) -> set[str]:
+        """Globs for the keys that the code may put together."""
+        globs = map(pattern_of, self._source.formatted)
+        return {own for own in globs if re.fullmatch(r"(?=.*[a-z]{4})(?=.*[_-])[\w*-]+", own)}
+
     def _is_read(self, key: str) -> bool:
         source, plain = self._source, key.replace("-", "_")
         forms = (
@@ -59,7 +68,9 @@ class SettingsCheck:
             f"--{key.replace('_', '-')}",
             re.sub("(?<=[a-z])(?=[A-Z])", "_", key).lower(),
         )
-        return any(map(source.mentions, forms))
+        return any(map(source.mentions, forms)) or any(
+            fnmatchcase(key, glob) for glob in self._computed
+        )
 
     def check(self, page: Page) -> None:
         for block in page.blocks:

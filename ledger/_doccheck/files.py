@@ -179,5 +179,7 @@ class Files:
             room -= self.paths[path]
             if room > 0 and self.paths[path] < 2**18:
                 with suppress(LedgerError):
-                    words.update(re.findall(r"--[\w-]+|\w+", read_text(self.root / path)))
+                    text = read_text(self.root / path)
+                    words.update(re.findall(r"--[\w-]+|\w+", text))
+                    words.update(re.findall(r"(?m)^ *(\w+-[\w-]+) *[=:]", text))
         return words

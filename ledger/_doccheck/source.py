@@ -91,6 +91,7 @@ class Codebase:
         self.attribute_values: dict[str, list[ast.expr]] = defaultdict(list)
         # The values that dictionaries and their look-ups give for each key.
         self.keyed: dict[object, list[ast.expr]] = defaultdict(list)
+        self.formatted: list[ast.JoinedStr] = []
         self.assigned_attributes: set[str] = set()
         # Identifiers, and the words of strings other than docstrings.
         self.words: set[str] = set()
@@ -193,6 +194,8 @@ class Codebase:
                     self.assigned_attributes.add(name)
                     if value := self._assigned.get(node):
                         self.attribute_values[name].append(value)
+            case ast.JoinedStr():
+                self.formatted.append(node)
             case ast.Dict(keys, values):
                 for key, item in zip(keys, values, strict=True):
                     if isinstance(key, ast.Constant):
