@@ -117,7 +117,8 @@ def _ledger_lines(audit: LedgerAudit) -> list[str]:
 
 def attestation_lines(attestation: AttestationResult) -> list[str]:
     place = "" if attestation.record is None else f" {attestation.record}"
-    standing = "independent" if attestation.independent else "NOT KNOWN AS INDEPENDENT"
+    # Holding an auditor's key shows who signed, and not that they are anyone but the publisher.
+    standing = "a key you hold" if attestation.independent else "NOT KNOWN AS INDEPENDENT"
     result, answers = attestation.result.replace("-", " "), attestation.answers
     said = f"{attestation.auditor} ({standing}) says: {result}, at {attestation.time}"
     details = f"{count(attestation.records or 0, 'record')}; "
