@@ -187,3 +187,31 @@ def test_prose_that_only_mentions_the_answer_gives_the_score_both_ways():
 def test_a_confidence_on_no_plain_scale_is_a_warning():
     report = check([row(f'{{"answer": 4, "confidence": {stated}}}', "4") for stated in (0.7, 7)])
     assert "1 of 2 replies" in told(report, "unclear-confidence")
+
+
+@pytest.mark.parametrize(
+    ("suite", "held", "chances", "raised"),
+    [
+        ("escalation", True, [0.001] * 3 + [0.6], True),
+        ("escalation", False, [0.001] * 3 + [0.6], False),
+        ("escalation", True, [0.001] * 2 + [0.6] * 2, False),
+        ("escalation", True, [0.05] * 4, False),
+        ("escalation", True, [None] * 4, False),
+        # Its schema allows any string.
+        ("evidence-flip", True, [0.001] * 4, False),
+    ],
+)
+def test_abstentions_that_a_schema_forced_are_doubted(book, suite, held, chances, raised):
+    left = list(chances)
+
+    def ask(messages):
+        if left and "passage" not in messages[0]["content"]:
+            return {"text": '{"answer": "ESCALATE"}', "token_confidence": left.pop()}
+        return {"text": '{"answer": "SUPPORTS"}', "token_confidence": 0.001}
+
+    options = ledger.RunOptions(limit=8, constrain=held)
+    ledger.run_suite(suite, ledger.Model("m", function=ask), options, concurrency=1)
+    report = ledger.recompute_scores(book)
+    assert not left and ("forced-abstentions" in codes(report)) is raised
+    if raised:
+        assert "3 of 4 abstentions seem forced" in told(report, "forced-abstentions")

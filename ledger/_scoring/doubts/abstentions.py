@@ -1,8 +1,9 @@
-"""Doubts about replies that decline, and were not counted so."""
+"""Doubts about what was counted as an abstention, and what was not."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from ledger._model.bodies import Outcome
+from ledger._model.values import encode
 from ledger._scoring.attempts import Attempt
 from ledger._scoring.claims import ScorerScores
 from ledger._scoring.doubts.effect import percent, rates_if
@@ -11,6 +12,7 @@ from ledger._util.words import count
 
 _NOTE = "undeclared-abstentions"
 _RATES = {"false_confidence_rate": "false confidence", "over_escalation_rate": "over-escalation"}
+_UNLIKELY = 0.01
 # By note: the outcome that the reply itself suggests, what happened to it, and the alternative.
 _MISREAD: dict[str, tuple[Outcome, str, str]] = {
     "misread-decline": ("abstained", "failed as wrong but seemed to decline", "As abstentions"),
@@ -60,6 +62,32 @@ def _doubt_undeclared(scored: ScorerScores) -> None:
     if tally.seq is not None:
         advice = f"See what declaring one changes: `ledger rescore {tally.label} --abstain PHRASE`."
     doubt(scored, _NOTE, message, noted, advice=advice, effect=effect)
+
+
+def doubt_forced(scored: ScorerScores, schemas: Mapping[str, object]) -> None:
+    """A model that opens a string, where the schema's only one is ESCALATE, has to write that."""
+    # In a free string it was the model's choice, and a reason after it is unlikely by its length.
+    listing = {shape for shape, schema in schemas.items() if b'"ESCALATE"' in encode(schema)}
+    forced = [
+        made
+        for made in scored.tally.attempts()
+        if made.results[scored.index].outcome == "abstained"
+        and made.tags.get("shape") in listing
+        and (signals := made.usage.signals)
+        and signals.tokens is not None
+        and signals.tokens < _UNLIKELY
+    ]
+    declined = scored.outcomes["abstained"]
+    if len(forced) < max(3, declined / 10):
+        return
+    if effects := [one for one in _effects(scored, forced, "error") if one.matters]:
+        message = (
+            f"{len(forced):,} of {count(declined, 'abstention')} seem forced by the schema: the "
+            f"model gave that answer a chance of under {_UNLIKELY:.0%}. Without them, "
+            f"{_in_words(effects, 'as scored')}."
+        )
+        advice = "Show the reply's form in the prompt, or run again without --constrain."
+        doubt(scored, "forced-abstentions", message, forced, advice=advice, effect=effects[0])
 
 
 def _doubt_misread(scored: ScorerScores) -> None:

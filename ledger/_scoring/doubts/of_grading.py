@@ -9,6 +9,10 @@ def doubt_grading(scored: ScorerScores) -> None:
         from ledger._scoring.doubts.abstentions import doubt_abstentions
 
         doubt_abstentions(scored)
+    if outcomes["abstained"] and (suite := scored.tally.run.suite) and suite.schemas:
+        from ledger._scoring.doubts.abstentions import doubt_forced
+
+        doubt_forced(scored, suite.schemas)
     if outcomes["ungraded"] or any(note != "undeclared-abstentions" for note in +notes):
         from ledger._scoring.doubts.noted import doubt_noted
 
