@@ -28,6 +28,10 @@ _OF_THE_READER = re.compile(
     r"|as if|equivalent)\b|\b(?:your|own|custom|new|(?:creat|defin|add)\w* an?)(?: \w+)? $",
     re.IGNORECASE,
 )
+_OF_OTHERS_WORK = re.compile(
+    r"third.party|related|ecosystem|community|alternatives|compar|\bvs\b|extensions|contrib\b",
+    re.IGNORECASE,
+)
 _MAX_COMPARISONS = 300
 
 
@@ -202,13 +206,24 @@ class AbsentNames:
             name in self.in_examples and not is_marked
         )
         is_hedged = bool(_OF_THE_READER.search(before[-45:]))
-        is_extended = "_" in name and any(map(name.startswith, successors & self._on_page))
+        first = name.partition("_")[0]
+        is_extended = "_" in name and any(
+            name.startswith(own)
+            or (own.startswith(f"{first}_") and own in self._own and not is_hedged)
+            for own in successors & self._on_page
+        )
         is_of_others = self._is_of_others(passage, before, after)
-        if self._is_foreign or name in self._source.files.names:
+        is_of_others_work = _OF_OTHERS_WORK.search(" ".join([place.file, *passage.headings]))
+        if (
+            self._is_foreign
+            or (is_of_others_work and not is_marked and not successors & self._on_page)
+            or name in self._source.files.names
+        ) or (is_used and passage.is_for_contributors):
             is_certain = False
         elif is_used:
-            unspoken = successors - self._spoken - self._source.files.words_in_tests
+            unspoken = successors - self._spoken
             is_certain = bool(unspoken) and not (is_hedged or is_of_others or in_docstring)
+            is_certain |= is_entry and is_compound and name not in self._source.files.words_in_tests
         elif in_docstring:
             is_certain = is_compound and not is_hedged and bool(self._nearest(name, 0.85))
         elif is_marked or is_entry or is_extended:

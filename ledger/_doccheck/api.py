@@ -231,7 +231,7 @@ class Api:
                 return existing(ancestor.members[name])
         if (
             not self.source.mentions(name)
-            and has_kin(name, self.names_in(owner))
+            and (has_kin(name, self.names_in(owner)) or self._is_like_delegated(classes, name))
             and not any(name in _BASE_MEMBERS.get(base, ()) for base in outside)
         ):
             return Missing(owner, name)
@@ -243,6 +243,15 @@ class Api:
         ):
             return None
         return Missing(owner, name)
+
+    def _is_like_delegated(self, classes: list[griffe.Class], name: str) -> bool:
+        """A class with `__getattr__` often hands calls on to another of the project's."""
+        delegates = any("__getattr__" in ancestor.members for ancestor in classes)
+        verb = name.partition("_")[0] + "_"
+        alike = (
+            own for own in self.by_name if own.startswith(verb) and self.by_name[own][0].is_function
+        )
+        return delegates and "_" in name and has_kin(name, filter(self.is_of_a_class, alike))
 
     def _may_inherit(self, classes: list[griffe.Class], base: str, name: str) -> bool:
         if base in _BASE_MEMBERS:

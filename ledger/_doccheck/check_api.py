@@ -18,8 +18,10 @@ from ledger._doccheck.commands import Option
 from ledger._doccheck.defaults import Defaults
 from ledger._doccheck.findings import Place
 from ledger._doccheck.inference import Instance
+from ledger._doccheck.likeness import has_twin
 from ledger._doccheck.meanings import KIND, REFERENCE, Meanings
 from ledger._doccheck.pages import Block, Page, Passage
+from ledger._doccheck.receivers import receivers
 from ledger._doccheck.shell import PYTHON, command_lines
 from ledger._doccheck.signatures import REQUIRED
 from ledger._doccheck.snippets import PYTHON_BLOCKS, snippets
@@ -40,6 +42,7 @@ _FILE_ENDINGS = {
     *("pem", "key", "crt", "pt", "pkl", "jsonl", "ts", "tsx", "pdf", "jpg", "gz", "ipynb", "bin"),
     *("ai", "net", "zip", "png", "svg", "xml", "sqlite", "service", "readthedocs", "git", "pid"),
 }
+_TYPES = ("str", "int", "float", "bool", "dict", "list", "tuple", "callable")
 _LISTED = re.compile(r"\*{0,2}([a-z_]\w*)(?:\s*:[^=]*)?(?:\s*=\s*(.+))?")
 _PARAMETER_TITLE = re.compile(r"\b(?:param(?:eter)?s?|arg(?:ument)?s?|kwargs)\b", re.IGNORECASE)
 
@@ -92,7 +95,7 @@ class ApiCheck:
             for path, times in counts.most_common(1)
             if path
             and times >= counts.total() * (0.3 if path.lower().endswith(f".{name}") else 0.8)
-            and len(name) > 2
+            and len(name) > 1
             and name not in self._api.packages
         }
 
@@ -101,6 +104,7 @@ class ApiCheck:
         self._code = CodeCheck(self._api, self.findings, self._near)
         self._code.usual, self._code.defined = {} if page.owner else self._usual, self._defined
         self._meanings = Meanings(self._api, self._near, self._code, self.findings)
+        self._code.receivers = receivers(page, self._api)
         self._absent.begin(page)
         # For a section of the page, the function whose signature it shows.
         self._signed: dict[tuple[str, ...], list[griffe.Object]] = {}
@@ -119,6 +123,8 @@ class ApiCheck:
         for line in command_lines(page):
             if len(line.words) > 2 and PYTHON.fullmatch(line.words[0]) and line.words[1] == "-m":
                 self._run_module(line.words[2], line.place)
+            for word in line.words:
+                self._entry_point(word, line.at(word))
         for passages in page.siblings():
             self._listed_parameters(passages)
         for passage in page.passages:
@@ -165,6 +171,12 @@ class ApiCheck:
         if isinstance(found, Missing):
             self.findings.count(found, place)
 
+    def _entry_point(self, text: str, place: Place) -> None:
+        """As in `uvicorn package.module:app`."""
+        found = re.fullmatch(r"((\w+)(?:\.\w+)+):([A-Za-z_]\w*)(?:\(\))?", text)
+        if found and found[2] in self._api.packages and found[1] in self._api.modules:
+            self.findings.count(self._api.find(f"{found[1]}.{found[3]}"), place)
+
     def _stub(self, tree: ast.Module, block: Block, place: Place) -> None:
         """A definition without a body states the signature of the project's own function."""
         for node in tree.body:
@@ -189,6 +201,8 @@ class ApiCheck:
                 statement = Statement(assignment[1], Stated(assignment[2]), passage.at(offset))
                 if not re.search(r"\b(set|chang|overrid)", passage.sentence(offset), re.I):
                     self._constant(statement, passage)
+            if ":" in text:
+                self._entry_point(text, passage.at(offset))
             reference = REFERENCE.fullmatch(text[:2000])
             if text in passage.linked_away or passage.roles.get(text) in ("envvar", "option"):
                 continue
@@ -289,7 +303,9 @@ class ApiCheck:
         place = passage.at(offset)
         # Optional parameters are often shown in brackets: `get(url[, timeout])`.
         text = re.sub(r",?\s*(\.\.\.|…)(?=\s*[,)])", "", reference["call"]).replace("(,", "(")
-        if re.search(r"\[,|[(,] ?\[\w+\]", text):
+        if parse(f"def _{reference['call']}: ..."):
+            text = reference["call"]
+        elif re.search(r"\[,|[(,] ?\[\w+\]", text):
             text = text.replace("[", "").replace("]", "")
         definition, call = parse(f"def _{text}: ..."), parse(f"_{text}")
         is_declared = (
@@ -302,8 +318,13 @@ class ApiCheck:
             or ("=" in text and re.search(rf"\b{KIND} $", passage.before(offset, 20)))
         )
         if is_declared and definition and isinstance(definition.body[0], ast.FunctionDef):
+            arguments = definition.body[0].args
+            if passage.kind != "heading" and not re.search(r"[=:]", text):
+                # In `move(key)`, the name may only stand for what is passed.
+                known = self._signatures.defaults(item)
+                arguments.args = [own for own in arguments.args if has_twin(own.arg, known)]
             if not (item.is_class and reference["keyword"] and "=" not in text):
-                self.findings.check_signature(item, definition.body[0].args, place)
+                self.findings.check_signature(item, arguments, place)
         elif call and isinstance(outer := getattr(call.body[0], "value", None), ast.Call):
             for given in outer.keywords:
                 if given.arg and isinstance(outer.func, ast.Name):
@@ -331,7 +352,7 @@ class ApiCheck:
         for entry, form in zip(entries, forms, strict=True):
             if not form or isinstance(self._api.member(items[0], form[1]), griffe.Object):
                 continue
-            if is_of_parameters or form[1] in signature.defaults:
+            if (is_of_parameters and form[1] not in _TYPES) or form[1] in signature.defaults:
                 place = entry.at(0)
                 if self.findings.check_parameter(items[0], form[1], place) and form[2]:
                     statement = Statement(form[1], Stated(form[2]), place, is_of_parameters)

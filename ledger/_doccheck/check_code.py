@@ -104,6 +104,8 @@ class CodeCheck:
         self.usual: dict[str, Instance] = {}
         # The names that any page's examples define, or take from other packages.
         self.defined: set[str] = set()
+        # The classes that this page's calls suggest for its variables.
+        self.receivers: dict[str, griffe.Class] = {}
         self.bound: list[tuple[str, Meaning]] = []
 
     def run(self, tree: ast.Module, place: Place, shown: str) -> None:
@@ -212,6 +214,7 @@ class CodeCheck:
         if (
             len(variable) < 3
             or variable in self._foreign
+            or variable in self.receivers
             or name in self._assigned
             or source.mentions(name)
         ):
@@ -269,7 +272,11 @@ class CodeCheck:
             if dotted.partition(".")[0] not in self._api.packages:
                 self._foreign.add(name)
             is_relative = isinstance(node, ast.ImportFrom) and node.level > 0
-            if is_relative or dotted.partition(".")[0] not in self._api.packages:
+            if (
+                is_relative
+                or (PLACEHOLDER.search(alias.name) and not existing(self._api.find(dotted)))
+                or dotted.partition(".")[0] not in self._api.packages
+            ):
                 continue
             full = alias.name if isinstance(node, ast.Import) else dotted.removesuffix(".*")
             item = self._findings.count(self._api.find(full), self._at(alias))
@@ -310,7 +317,7 @@ class CodeCheck:
         for argument in arguments_of(call):
             self._visit(argument)
         if not isinstance(item, griffe.Function | griffe.Class):
-            if item is None:
+            if item is None and not (self._by_receiver(call, owner)):
                 self._of_unknown_function(call)
             return self._inference.result(item)
         others = self._inference.overrides(owner, item.name)
@@ -328,6 +335,27 @@ class CodeCheck:
                 message += f" Its parameters are {', '.join(signature.defaults) or 'none'}."
                 self._findings.differs(self._at(call), "too-many-arguments", message)
         return self._inference.result(item, owner)
+
+    def _by_receiver(self, call: ast.Call, owner: Meaning) -> bool:
+        """A method or a keyword that the source never spells, on an object that seems its own."""
+        variable, name = getattr(getattr(call.func, "value", None), "id", ""), last_name(call)
+        guessed, source = self.receivers.get(variable), self._api.source
+        is_reported = isinstance(owner, Instance) and isinstance(
+            self._inference.member(owner, name), Missing
+        )
+        if not guessed or is_reported or variable in self._foreign or name in self.defined:
+            return False
+        found = self._api.member(guessed, name)
+        if (
+            isinstance(found, Missing)
+            and not source.mentions(name)
+            and not (isinstance(owner, Instance) and owner.added)
+        ):
+            self._findings.count(found, self._at(call))
+        for given in call.keywords if isinstance(found, griffe.Function) else ():
+            if given.arg and not source.mentions(given.arg) and isinstance(found, griffe.Function):
+                self._findings.check_parameter(found, given.arg, self._at(given))
+        return True
 
     def _of_unknown_function(self, call: ast.Call) -> None:
         """A keyword that the source never spells, nearly that of a function of the same name."""
@@ -348,6 +376,10 @@ class CodeCheck:
         if name in self.names or hasattr(builtins, name) or self._api.source.mentions(name):
             return
         imports = (own for own, item in self.names.items() if isinstance(item, griffe.Object))
-        if name not in self.defined and (close := nearest(name, imports, 0.7)):
+        if (
+            name not in self.defined
+            and (close := nearest(name, imports, 0.7))
+            and not name.endswith(close)
+        ):
             message = f"The code has no {name}. The nearest is {close}."
             self._findings.differs(self._at(called), "unknown-name", message)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from ledger._doccheck.check_usage import COMMAND_WORD, PLACEHOLDER_FLAGS, UsageCheck
 from ledger._doccheck.commands import Command
 from ledger._doccheck.findings import DocFindings, instead, nearest
-from ledger._doccheck.likeness import has_kin
+from ledger._doccheck.likeness import has_kin, has_twin
 from ledger._doccheck.pages import SPAN, Page, Passage
 from ledger._doccheck.programs import Programs
 from ledger._doccheck.shell import PLAIN, SESSIONS, SHELLS, CommandLine, command_lines
@@ -22,6 +22,7 @@ _COMMON_TOOLS = {
 _SYSTEM_COMMANDS = {
     *("make", "python", "cd", "ls", "cat", "cp", "mv", "rm", "find", "sed", "awk", "echo", "set"),
     *("source", "sudo", "which", "man", "less", "tar", "time", "diff", "patch", "open", "export"),
+    *("uvx", "npx", "docker-compose"),
 }
 
 
@@ -38,6 +39,12 @@ class CommandCheck:
             for line in command_lines(page):
                 if line.words[1:] and COMMAND_WORD.fullmatch(line.words[1]):
                     self._usage.first_words[line.words[0]].add(line.words[1])
+                if {"install", "add", "alias"}.intersection(line.words[:4]):
+                    self._usage.installed.update(
+                        re.split(r"[=\[]", own)[0]
+                        for own in line.words[1:]
+                        if "-" in own or "=" in own
+                    )
                 if line.words and not self._usage.program(line.words):
                     flags = [word.partition("=")[0] for word in line.words if FLAG.match(word)]
                     is_tool = bool(COMMAND_WORD.fullmatch(line.words[0]))
@@ -165,6 +172,16 @@ class CommandCheck:
         context = [passage.text, passage.lead if is_listed else "", *passage.headings[-1:]]
         return self._names_other_tool(" ".join(context)) or not flag.startswith("--")
 
+    def _is_among_own(self, word: str, passage: Passage, group: Command) -> bool:
+        """A phrase like "the `x` command" is as often another program."""
+        own = {*self._programs.named, *group.commands}
+        spans = (text.split() for text, _ in passage.spans())
+        return (
+            "subcommand" in passage.text
+            or has_twin(word, group.commands)
+            or any(own.intersection(words[:1]) for words in spans)
+        )
+
     def _commands_in_prose(self, passage: Passage) -> None:
         groups = {name: own for name, own in self._programs.named.items() if own and own.commands}
         if not groups:
@@ -184,7 +201,7 @@ class CommandCheck:
                 is_ours = not (
                     word in self._other_programs
                     or word in self._source.strings
-                    or word.endswith("cli")
+                    or not ((offset == 0 and is_listed) or self._is_among_own(word, passage, group))
                     or word.partition("-")[0] in self._source.outside_packages
                     or ("_" in word and not any("_" in known for known in group.commands))
                     or self._names_other_tool(passage.sentence(offset))

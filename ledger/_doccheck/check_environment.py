@@ -32,7 +32,7 @@ _COMMON_STARTS = {"MAX", "MIN", "USE", "ENABLE", "DISABLE", "API", "NUM", "DEFAU
 _OF_OTHER_TOOLS = re.compile(
     r"(?:PYTHON(?!_)|PIP_|UV_|XDG_|LC_|GIT|AWS_|AZURE_|GOOGLE_|CUDA_|HF_|SSL|DJANGO_|FLASK_|CONDA_|OMP_"
     r"|DOCKER_|LD_|OPENAI_|ANTHROPIC_|TORCH_|WANDB_|REQUESTS_|CURL_|PYTEST_|TWINE_|OTEL_"
-    r"|CLAUDE_|GITHUB_|NCCL_).*"
+    r"|CLAUDE_|GITHUB_|NCCL_|COMPOSE_).*"
     r"|.*_PROXY|(?:NO|FORCE)_COLOR|VIRTUAL_ENV|PATH|HOME|LANG|TERM|EDITOR|PAGER|SHELL|TZ|CI|TMPDIR"
 )
 
@@ -168,9 +168,13 @@ class EnvironmentCheck:
         ]
         for block in page.blocks:
             given += self._in_block(block)
+        lines = {place.line: name in self.read for name, place in given}
         for name, place in dict.fromkeys(given):
+            # In a run of variables that the project reads, this should be one too.
+            around = [lines[at] for at in range(place.line - 8, place.line + 9) if at in lines]
+            is_listed = sum(around) >= max(3, len(around) - 2)
             if name.isupper() and name not in expanded:
-                self._variable(name, place)
+                self._variable(name, place, is_listed=is_listed)
         for passages in page.siblings():
             # In a list of variables that the project reads, every entry should be one.
             read = sum(entry_subject(passage) in self.read for passage in passages)
@@ -212,7 +216,11 @@ class EnvironmentCheck:
             is_alike |= (
                 name in in_code and name not in self._source.words and self._has_sibling(name)
             )
-            if name in self.read or is_named or is_alike:
+            if (
+                name in self.read
+                or is_named
+                or (is_alike and not passage.place.file.endswith(".py"))
+            ):
                 self._variable(name, passage.at(found.start()), is_listed=is_listed)
         for statement in statements(passage):
             name = statement.subject.lstrip("$")
@@ -234,7 +242,7 @@ class EnvironmentCheck:
             not _OF_OTHER_TOOLS.fullmatch(name)
             and name.partition("_")[0].lower() not in self._source.outside_packages
             and (
-                is_listed
+                (is_listed and not name.endswith(("_API_KEY", "_TOKEN")))
                 or name.startswith(self._possible_prefixes)
                 or bool(nearest(name, self.read, 0.85))
                 or any(_are_akin(name, other) for other in self._undocumented)
@@ -252,7 +260,12 @@ class EnvironmentCheck:
             self.findings.differs(place, "unknown-variable", message)
 
     def _has_sibling(self, name: str) -> bool:
-        return any(_are_akin(name, own) and own[:4] == name[:4] for own in self.read)
+        start = "_".join(name.split("_")[:2]) + "_"
+        return any(
+            (_are_akin(name, own) and own[:4] == name[:4])
+            or (own.startswith(start) and name.startswith(start))
+            for own in self.read
+        )
 
     def _may_be_read(self, name: str) -> bool:
         """Under a name that is put together."""
@@ -305,4 +318,5 @@ def _are_akin(name: str, other: str) -> bool:
     own, others = set(name.split("_")), set(other.split("_"))
     is_alike = len(own & others) >= max(len(own), len(others)) - 1
     is_telling = bool(own & others - {"API", "KEY", "TOKEN", "SECRET", "URL", "BASE", "ID"})
+    is_telling &= len(own) > 2 or name[:4] == other[:4] or (len(others) > 2 and own < others)
     return is_alike and is_telling and not _OF_OTHER_TOOLS.fullmatch(other)

@@ -9,14 +9,14 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from ledger._doccheck.findings import DocFindings, Place, hint, nearest
-from ledger._doccheck.likeness import has_kin, has_twin
+from ledger._doccheck.likeness import has_kin, has_twin, words_of
 from ledger._doccheck.pages import Page
 from ledger._doccheck.shell import PYTHON, command_lines
 from ledger._doccheck.source import Codebase
 
 # With a folder, or else with a usual ending.
 _PATH = re.compile(
-    r"(?:[\w.@-]+/)+[\w.@-]*|[\w-]+\.(?:py|md|rst|toml|txt|cfg|ini|ya?ml|json|sh|ipynb|csv)"
+    r"(?:[\w.@-]+/)+[\w.@-]*|[\w-][\w.-]*\.(?:py|md|rst|toml|txt|cfg|ini|ya?ml|json|sh|ipynb|csv)"
 )
 _OF_THE_READER = re.compile(
     r"\b(?:your|creat\w+|generat\w+|writ\w+|saved?s?|output\w*|produc\w+|e\.g"
@@ -26,12 +26,13 @@ _OF_THE_READER = re.compile(
     re.IGNORECASE,
 )
 _POINTER = re.compile(
-    r"\b(?:see|read|(?:defined|found|listed|described|documented|implemented|lives?|are|is) in)"
+    r"\b(?:see|read|run|refer to|look at|(?:defined|found|listed|described|documented|implemented|lives?|are|is) in)"
     r"(?: the)?(?: file)?\s+$",
     re.IGNORECASE,
 )
 _PLACEHOLDER = re.compile(
-    r"(?:^|[/_-])(?:foo|bar|my|your|xxx|xyz|path/to|some|name)|\.\.\.|[XN]{3}|XYZ|^my|(?:^|/)(?:path|dir|folder|file(?:name)?|example|new|custom)(?:[_.-]|$)"
+    r"(?:^|[/_-])(?:foo|bar|my|your|xxx|xyz|path/to|some|name)|\.\.\.|[XN]{3}|XYZ|^my"
+    r"|(?:^|/)(?:path|dir|folder|file(?:name)?|example|new|custom)(?:[_.-]|$)"
 )
 # A reference lets one long address be used any number of times.
 _MAX_ADDRESS = 2000
@@ -136,6 +137,13 @@ class PathCheck:
             or page.owner
         ):
             self.findings.undecided()
+        elif kind == "snippet":  # The site's settings say from which folder.
+            path = re.sub(r"^(?:\.*/)+", "", target)
+            exists = self._find(path, page) or (
+                None if self._may_be_built(path) else self._find(path, page)
+            )
+            message = f"There is no {path} to include.{self._hint(path) if exists is False else ''}"
+            self.findings.record(exists if self._has_site else None, place, "broken-link", message)
         elif kind == "ref":
             label = target.lower()
             is_known = label in self._labels or label in self._titles
@@ -204,7 +212,9 @@ class PathCheck:
                     prose = re.sub(r"`[^`]*`", "", passage.text[start:offset]) + about
                     is_pointed_at = bool(_POINTER.search(passage.before(offset, 40)))
                     if _OF_THE_READER.search(prose) and not (is_pointed_at and "/" in path):
-                        is_ours = self._is_in_package(path) or self._has_like_sibling(path)
+                        is_ours = self._is_in_package(path) or (
+                            "/" in path and self._has_like_sibling(path)
+                        )
                         place = Place(place.file, place.line, place.binding and is_ours)
                     yield path, place, is_pointed_at
         made: set[str] = set()
@@ -217,10 +227,16 @@ class PathCheck:
                 is_run = bool(PYTHON.fullmatch(before)) or before in ("", "bash", "sh", "pytest")
                 is_input = is_run or (before == "-r" and "install" in words)
                 is_input |= words[0] in ("cp", "cat", "source") and index == 1
+                is_given = before in ("--file", "-f", "--config", "--config_file", "--config-file")
+                is_input |= is_given and words[0] != "rm" and self._has_like_sibling(path)
                 is_sample = path.startswith(("examples/", "example/", "samples/"))
                 is_output = before == ">" or before.startswith(("-o", "--out"))
                 if is_input or (is_sample and not is_output) or self._files.exists(path):
-                    yield path, line.at(path), before == "-r" or self._resembles_script(path)
+                    yield (
+                        path,
+                        line.at(path),
+                        before == "-r" or is_given or self._resembles_script(path),
+                    )
                 else:
                     made.add(path)
 
@@ -231,7 +247,7 @@ class PathCheck:
         folder, name = posixpath.split(path)
         stem, ending = posixpath.splitext(name)
         beside = (own for own in self._by_folder.get(folder, []) if own.endswith(ending))
-        return bool(folder and ending) and has_kin(stem, (own[: -len(ending)] for own in beside))
+        return bool(ending) and has_kin(stem, (own[: -len(ending)] for own in beside))
 
     def _resembles_script(self, path: str) -> bool:
         scripts = [file for file in self._files.paths if "/" not in file and file.endswith(".py")]
@@ -258,7 +274,8 @@ class PathCheck:
             return False
         if "/" not in path:
             is_usual = path.endswith((".md", ".py")) or path.startswith("requirements")
-            return is_pointed_at and is_usual and "/" not in page.file
+            is_renamed = self._has_like_sibling(path) and len(words_of(path)) > 2
+            return is_pointed_at and ((is_usual and "/" not in page.file) or is_renamed)
         top = path.partition("/")[0]
         if top.startswith(".") and not is_pointed_at:
             return False

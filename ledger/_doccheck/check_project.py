@@ -57,9 +57,13 @@ class ProjectCheck:
             for text, offset in passage.spans():
                 if (found := _WITH_EXTRAS.fullmatch(text)) and found[1][0] != ".":
                     self._extras(found[1], found[2], passage.at(offset))
-                elif re.match(
-                    r"\s+extra\b(?! [a-z]+s\b)", passage.text[offset + len(text) + 2 :][:30]
-                ) and re.fullmatch(r"\[?[\w-]+\]?", text):
+                elif (
+                    re.match(
+                        r"\s+extra\b(?! [a-z]+s\b)", passage.text[offset + len(text) + 2 :][:30]
+                    )
+                    and re.fullmatch(r"\[?[\w-]+\]?", text)
+                    and re.search(r"(?i)install|depend|requir|need", passage.text)
+                ):
                     self._extras(".", text.strip("[]"), passage.at(offset))
         for line in command_lines(page):
             if line.words[:1] == ["make"]:

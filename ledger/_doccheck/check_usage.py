@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from ledger._doccheck.commands import Command, Option
 from ledger._doccheck.findings import DocFindings, Place, instead
-from ledger._doccheck.likeness import has_twin
+from ledger._doccheck.likeness import PLACEHOLDER, has_twin
 from ledger._doccheck.pages import Block
 from ledger._doccheck.programs import Programs
 from ledger._doccheck.shell import PYTHON, CommandLine
@@ -47,6 +47,8 @@ class UsageCheck:
             self._by_name[posixpath.basename(module.path)].append(module)
         # For each program, the words that follow its name in the docs.
         self.first_words: dict[str, set[str]] = defaultdict(set)
+        # The packages and aliases that the docs tell the reader to add.
+        self.installed: set[str] = set()
         # That of the page which is being checked.
         self.folder = ""
 
@@ -86,6 +88,7 @@ class UsageCheck:
     def command_line(self, line: CommandLine) -> None:
         program = self.program(line.words, line.folder)
         if not program:
+            self._unknown_program(line)
             return
         command, name, words = program
         is_sentence = len(words) > 2 and all(re.fullmatch(r"[\w,.:']+", word) for word in words)
@@ -96,6 +99,31 @@ class UsageCheck:
             return
         self.findings.holds()
         self._arguments(command, name, words, line)
+
+    def _unknown_program(self, line: CommandLine) -> None:
+        """One that is named as the project's are, and is given what one of them takes."""
+        first, second, *_ = [*line.words, "", ""]
+        named = self._programs.named
+        stem = re.split(r"[-_]", first)[0]
+        if not (
+            COMMAND_WORD.fullmatch(first)
+            and any(stem == re.split(r"[-_]", own)[0] for own in named)
+        ):
+            return
+        is_fitting = any(
+            own
+            and (
+                second in own.commands
+                or (second != "--help" and own.option(second.partition("=")[0]))
+            )
+            for own in named.values()
+        )
+        is_elsewhere = first in self.installed or any(
+            posixpath.basename(path) == first for path in self._source.files.paths
+        )
+        if is_fitting and self._programs.entry_points and not is_elsewhere:
+            message = f"The package installs no program {first}.{instead(first, named)}"
+            self.findings.differs(line.place, "unknown-command", message)
 
     def is_spelled_nowhere(self, flag: str) -> bool:
         bare = flag.lstrip("-")
@@ -148,9 +176,11 @@ class UsageCheck:
                 has_value = "=" in word or (not word.startswith("--") and len(word) > 2)
                 value = word.partition("=")[2]
                 if option and option.values == 1 and not has_value and waiting:
-                    value = (
-                        "" if FLAG.match(waiting[-1]) and " " not in waiting[-1] else waiting.pop()
+                    is_flag = FLAG.match(waiting[-1]) and " " not in waiting[-1]
+                    is_quoted = any(
+                        f"{mark}{waiting[-1]}" in own for own in line.lines for mark in "'\""
                     )
+                    value = "" if is_flag and not is_quoted else waiting.pop()
                 is_next &= option is not None and option.values is not None
                 if option and option.choices and COMMAND_WORD.fullmatch(value):
                     self._choice(option, value, place)
@@ -158,12 +188,20 @@ class UsageCheck:
                 self.findings.holds()
                 command, name = command.commands[word], f"{name} {word}"
                 is_next = not command.has_arguments
+            elif command.fallback and not (is_next and self._reads_as_command(word, line)):
+                command, is_next = command.fallback, False
             elif command.is_group and word.upper() not in ("OPTIONS", "OPTION"):
                 if not command.has_arguments:
                     self.unknown_command(command, name, word, place, is_certain=is_next)
                     return
             elif command.passes_rest:
                 return
+
+    def _reads_as_command(self, word: str, line: CommandLine) -> bool:
+        """And not as the default command's argument, which is a path, a URL or quoted."""
+        is_quoted = any(f"{mark}{word}" in own for own in line.lines for mark in "'\"")
+        is_first = line.words[1:2] == [word]
+        return bool(COMMAND_WORD.fullmatch(word)) and is_first and not is_quoted
 
     def _choice(self, option: Option, value: str, place: Place) -> None:
         choices = option.choices or []
@@ -185,6 +223,7 @@ class UsageCheck:
             )
             or word in group.possible_commands
             or word in _PLACEHOLDERS
+            or PLACEHOLDER.search(word)
             or (group.possible_commands and group.abbreviates)
             or not COMMAND_WORD.fullmatch(word)
         )
@@ -260,7 +299,9 @@ class UsageCheck:
         named, section = None, ""
         for index, line in enumerate(lines):
             place = block.place.below(index)
-            if usage := re.match(r"\s*usage:\s*(.*)", line, re.IGNORECASE):
+            usage = re.match(r"\s*usage:\s*(.*)", line, re.IGNORECASE)
+            # A command's description may have a usage of its own.
+            if usage and not (named and section != "asked" and line.startswith("  ")):
                 text = usage[1] or "".join(lines[index + 1 : index + 2])
                 named, section = named if section == "asked" else self._usage(text, place), "usage"
             elif line == "SYNOPSIS":  # as Fire prints it

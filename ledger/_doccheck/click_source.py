@@ -3,7 +3,7 @@
 import ast
 import re
 
-from ledger._doccheck.commands import Command, Option
+from ledger._doccheck.commands import DISCOVERERS, Command, Option
 from ledger._doccheck.source import Codebase, Function, Target, arguments_of, keyword, last_name
 from ledger._doccheck.values import UNKNOWN, Names, pattern_of, repetitions, text_of, value_of
 
@@ -14,7 +14,6 @@ _READY_MADE = {
     "confirmation_option": "--yes",
     "password_option": "--password",
 }
-_DISCOVERERS = {"entry_points", "iter_entry_points", "iter_modules", "listdir", "iterdir", "glob"}
 _HARMLESS = ("functools.", "typing.", "contextlib.", "staticmethod", "classmethod")
 
 
@@ -195,7 +194,7 @@ class ClickReader:
         function = self._source.follow(call.func)
         return not isinstance(function, Function) or any(
             isinstance(node, ast.Call)
-            and last_name(node) in ("command", "group", "add_command", *_DISCOVERERS)
+            and last_name(node) in ("command", "group", "add_command", *DISCOVERERS)
             for node in ast.walk(function)
         )
 
@@ -218,8 +217,9 @@ class ClickReader:
             return
         custom = self._source.follow(given)
         if not isinstance(custom, ast.ClassDef) or not all(map(self._click_name, custom.bases)):
-            command.other_commands = True
             name = text_of(keyword(declaration, "default"), self._source)
+            command.fallback = command.commands.get(name or "")
+            command.other_commands |= not command.fallback
             default = command.commands.get(name or "") or Command("", other_options=True)
             command.options += default.options
             command.computed_flags |= default.computed_flags
@@ -236,7 +236,7 @@ class ClickReader:
     def _adopt_unattached(self, group: Command, start: ast.expr) -> None:
         """A group that loads commands by itself has those that it names and no other group has."""
         nodes = list(self._source.reach(start, limit=50))
-        group.other_commands |= any(last_name(node) in _DISCOVERERS for node in nodes)
+        group.other_commands |= any(last_name(node) in DISCOVERERS for node in nodes)
         named = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
         group.possible_commands = named
         if not named.intersection(command.name for command in self.commands.values()):

@@ -5,6 +5,9 @@ from fnmatch import fnmatchcase
 
 from ledger._doccheck.values import UNKNOWN
 
+# What code calls to find commands that its source does not name.
+DISCOVERERS = {"entry_points", "iter_entry_points", "iter_modules", "listdir", "iterdir", "glob"}
+
 
 @dataclass(eq=False)
 class Option:
@@ -24,6 +27,8 @@ class Command:
     has_arguments: bool = False
     commands: dict[str, "Command"] = field(default_factory=dict)
     is_group: bool = False
+    # What a group runs if its first word is none of its commands.
+    fallback: "Command | None" = None
     # Whether it may have more than were found.
     other_options: bool = False
     other_commands: bool = False

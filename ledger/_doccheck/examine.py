@@ -19,13 +19,14 @@ from ledger._doccheck.docstrings import check_parameter_lists, docstring_pages
 from ledger._doccheck.files import Files, is_own, is_test, patterns
 from ledger._doccheck.findings import DocFindings
 from ledger._doccheck.markdown_pages import read_markdown
+from ledger._doccheck.notes import working_notes
 from ledger._doccheck.packaging import Packaging
 from ledger._doccheck.pages import Page
 from ledger._doccheck.programs import Programs
 from ledger._doccheck.rst_pages import read_rst
 from ledger._doccheck.settings import DocsSettings
 from ledger._doccheck.source import Codebase
-from ledger._doccheck.tense import release_other_times
+from ledger._doccheck.tense import release, release_other_times
 from ledger._model.examination import Examination
 from ledger._util.errors import LedgerError
 from ledger._util.markdown import DOCS_VERBS, WRITE_UP_VERBS
@@ -58,7 +59,12 @@ def examine_docs(
     source = Codebase(files)
     packaging = Packaging(source)
     api, programs = Api(source), Programs(source, packaging)
-    pages = [*_pages(files, settings, coverage), *docstring_pages(api)]
+    pages = list(_pages(files, settings, coverage))
+    for page in () if settings.include else working_notes(pages):
+        release(page, lambda _: True)
+        coverage.pages_of_other_times.append(page.file)
+    coverage.pages_of_other_times = sorted(set(coverage.pages_of_other_times))
+    pages += docstring_pages(api)
 
     environment = EnvironmentCheck(source, programs, api.packages, pages)
     options = [option for command in programs.commands for option in command.options]

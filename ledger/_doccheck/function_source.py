@@ -1,9 +1,10 @@
 """Finds the commands and options that Typer and Fire make of functions' parameters."""
 
 import ast
+import re
 from collections.abc import Iterator
 
-from ledger._doccheck.commands import Command, Option
+from ledger._doccheck.commands import DISCOVERERS, Command, Option
 from ledger._doccheck.source import Codebase, Function, Target, keyword, last_name
 from ledger._doccheck.values import UNKNOWN, text_of, value_of
 
@@ -62,7 +63,8 @@ class TyperReader:
     def _settings(self, command: Command, call: ast.Call) -> None:
         if keyword(call, "cls"):
             command.possible_commands = self._source.strings
-            command.other_commands |= "get_command" in self._source.words
+            nodes = self._source.reach(keyword(call, "cls") or call, limit=50)
+            command.other_commands |= any(last_name(node) in DISCOVERERS for node in nodes)
         if given := keyword(call, "context_settings"):
             settings = value_of(given, self._source)
             if not isinstance(settings, dict) or "ignore_unknown_options" in settings:
@@ -107,7 +109,8 @@ class TyperReader:
         self._read(command, function)
         app = self._app_of(call)
         if app and command.name:
-            app.commands[command.name] = command
+            # A group of its own may take several names, as in "list | ls".
+            app.commands |= dict.fromkeys(re.split(r" *[,|] *", command.name), command)
         for unsure in [] if app and command.name else [app] if app else self.roots.values():
             unsure.possible_commands = unsure.possible_commands | {command.name}
             unsure.other_commands |= not command.name

@@ -121,8 +121,9 @@ class Inference:
             r"[\w.]+", str(item.value.function)
         ):
             return self._made(str(item.value), item) or item
-        if isinstance(item.value, griffe.ExprName) and item.parent and item.parent.is_module:
-            return existing(self._api.meaning(str(item.value), item)) or item
+        if isinstance(item.value, griffe.ExprName) and item.parent:
+            meant = existing(self._api.meaning(str(item.value), item))
+            return meant if meant and (item.parent.is_module or meant.is_class) else item
         return item
 
     def entered(self, value: Meaning) -> Meaning:

@@ -17,6 +17,9 @@ _ROLE = re.compile(r"(?::([a-z:]{2,20}):|\{([a-z:]{2,20})\})$")
 _ADMONITION = re.compile(r"(?:!!!|\?\?\?\+?|===) ")
 _NOTES = ("note", "tip", "warning", "important", "hint", "caution", "admonition", "seealso")
 _AUTODOC = re.compile(r"(?:::: +(?=\w+\.|\w+$)|\[\[autodoc\]\] +)([\w.]+) *$", re.MULTILINE)
+_SNIPPET = re.compile(
+    r"""^ *(?:--8<-- +["']([\w./-]+\.\w+)[:"']|\{[!*]>? *([\w./-]+\.\w+)[ !])""", re.MULTILINE
+)
 _CROSS_REFERENCE = re.compile(r"\]\[([A-Za-z_]\w*(?:\.\w+)+)\]")
 _JSX = re.compile(
     r"""(?:</?[A-Za-z][\w.]*+(?:[^<>"{]|"[^"]*+"|\{(?:[^{}]|\{[^{}]*+\})*+\})*+> *)++$"""
@@ -149,8 +152,14 @@ class _Reader(Outline):
             reference = self.start(line + text.count("\n", 0, found.start()))
             reference.text, reference.roles[found[1]] = f"`{found[1]}`", "obj"
             self.add(reference)
+        self._snippets(text, line)
         self.page.labels.update(re.findall(r"^\(([^()\n]+)\)=", text, re.MULTILINE))
         self.page.is_generated |= bool(re.match(r"--8<--|\{[!%{]|::: mkdocs", text))
+
+    def _snippets(self, text: str, line: int) -> None:
+        for found in _SNIPPET.finditer(text):
+            place = self.place(line + text.count("\n", 0, found.start()))
+            self.page.targets.append((place, "snippet", found[1] or found[2]))
 
     def _begin(self, token: Token, lines: range) -> None:
         if self._ignores_next:
@@ -166,6 +175,7 @@ class _Reader(Outline):
     def _block(self, token: Token, line: int) -> None:
         language = re.findall(r"^[{. ]*(?:code(?:-block|-cell)?\} *)?([\w+-]*)", token.info.lower())
         block = self.block(line, language[0], token.content)
+        self._snippets(token.content, line)
         for comment in self._waiting:
             comment.block = block
         if self._last_block and not self._waiting:

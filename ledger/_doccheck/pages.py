@@ -30,7 +30,8 @@ _NOT_NOW = re.compile(
 # What follows these is named only to be set aside.
 _SET_ASIDE = re.compile(
     r"(?:\b(?:instead of|rather than|unlike|in place of|replac(?:es|ing)|removed|dropped|old|no)"
-    r"|[(,] ?not)(?:\s+(?:the(?:\s+\w+)?|an?|using|calling))?\s+(?:`[^`]*`(?:,|,?\s+(?:and|or))\s+)*$",
+    r"|[(,] ?not)(?:\s+(?:the(?:\s+\w+)?|an?|using|calling))?"
+    r"\s+(?:`[^`]*`(?:,|,?\s+(?:and|or))\s+)*$",
     re.IGNORECASE,
 )
 _SUPERSEDED = re.compile(

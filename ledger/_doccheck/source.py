@@ -11,6 +11,7 @@ from functools import cached_property
 
 from ledger._doccheck.files import Files, is_own, is_test
 from ledger._doccheck.naming import SAMPLE_FOLDERS, Naming
+from ledger._doccheck.newer_python import rewritten
 
 _MAX_SOURCE_BYTES = 2**24
 _MAX_STEPS = 20
@@ -148,6 +149,8 @@ class Codebase:
     def _load(self, path: str, name: str, text: str | None) -> None:
         name = path if name in self.modules else name
         tree = None if text is None else parse(text)
+        if text and not tree and (older := rewritten(text)):
+            text, tree = older, parse(older)
         module = self.modules[name] = Module(name, path, text or "", tree)
         if tree:
             self._index(module, tree)

@@ -1,6 +1,7 @@
 """Finds the pages and sections that speak of another time than the present code's."""
 
 import re
+from collections.abc import Callable
 from dataclasses import replace
 
 from ledger._doccheck.findings import Place
@@ -32,6 +33,11 @@ _DATED = re.compile(
     r"|\b(?:from|in|since|before|to) (?:version \d|v\d|\d+\.[\dx]+\b)",
     re.MULTILINE | re.IGNORECASE,
 )
+_OF_A_PLAN = re.compile(
+    r"acceptance criteria|non-goals|open questions|out of scope|\brisks\b|\bphase 1\b|\bproposed\b"
+    r"|implementation (?:plan|steps)|success criteria|alternatives considered|^goal$|\brollout\b",
+    re.IGNORECASE,
+)
 _UNFINISHED = re.compile(
     r"^\W*status\W+(?:draft|propos|plan|in progress|superseded|accepted)",
     re.MULTILINE | re.IGNORECASE,
@@ -47,6 +53,9 @@ def release_other_times(page: Page, text: str) -> bool:
         _PERHAPS.search(page.file.replace("_", " ")) and _DATED.search("\n".join(lines))
     )
     is_whole |= bool(_UNFINISHED.search("\n".join(lines[:15])))
+    is_whole |= (
+        len({found[0].lower() for found in map(_OF_A_PLAN.search, page.titles) if found}) > 1
+    )
     released = set(range(len(lines) + 2) if is_whole else ())
     for index, (start, level, title) in enumerate(page.sections):
         if start not in released and (_TITLE.search(title) or _PERHAPS.search(title)):
@@ -56,9 +65,18 @@ def release_other_times(page: Page, text: str) -> bool:
             is_past = _TITLE.search(title) or _DATED.search("\n".join(lines[start - 1 : end - 1]))
             if is_past and not is_name:
                 released.update(range(start, end))
+    links = page.links
+    release(page, released.__contains__)
+    # A link in a section of a present page should work, whatever time it speaks of.
+    page.links = page.links if is_whole else links
+    return is_whole
+
+
+def release(page: Page, is_released: Callable[[int], bool]) -> None:
+    """Makes the statements on those lines not binding."""
 
     def placed(place: Place) -> Place:
-        return replace(place, binding=False) if place.line in released else place
+        return replace(place, binding=False) if is_released(place.line) else place
 
     for passage in page.passages:
         passage.place = placed(passage.place)
@@ -66,4 +84,3 @@ def release_other_times(page: Page, text: str) -> bool:
         block.place = placed(block.place)
     page.links = [(placed(place), target) for place, target in page.links]
     page.targets = [(placed(place), kind, target) for place, kind, target in page.targets]
-    return is_whole

@@ -52,9 +52,7 @@ def _coverage_lines(report: AuditReport, *, every: bool) -> list[str]:
         text = (
             f"Read {count(docs.pages_read, 'page')} and {count(docs.docstrings_read, 'docstring')}."
         )
-        groups = {
-            "Read as history or plans, where differences are undecided": docs.pages_of_other_times
-        }
+        groups = {"Undecided, as history, plans or notes": docs.pages_of_other_times}
         for page in docs.pages_not_read:
             groups.setdefault(f"Not read, {page.reason}", []).append(page.file)
         groups["Folders not entered"] = docs.folders_not_entered
