@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 
 from ledger._doccheck.api import Api
-from ledger._doccheck.check_code import ApiFindings
+from ledger._doccheck.api_findings import ApiFindings
 from ledger._doccheck.findings import hint, nearest
 from ledger._doccheck.likeness import PLACEHOLDER, Names, words_of
 from ledger._doccheck.meanings import KIND, STANDARD_NAMES
@@ -165,6 +165,7 @@ class AbsentNames:
             signs = (own in self._own, own in self._on_page, shared > 1)
             if sum(signs) > 1 and (is_long or is_class):
                 found.add(own)
+        found.discard(f"{name}Error")
         if name.isupper():  # Environment variables have a check of their own.
             found &= self._own & self._on_page
         # A page that gives a name in full may then shorten it.

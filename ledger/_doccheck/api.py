@@ -13,6 +13,7 @@ from pathlib import Path
 
 import griffe
 
+from ledger._doccheck.findings import nearest
 from ledger._doccheck.likeness import has_kin
 from ledger._doccheck.source import Codebase, Module
 from ledger._doccheck.values import UNKNOWN, value_of
@@ -47,7 +48,8 @@ _BASE_MEMBERS: dict[str, Collection[str]] = {
     **{name: set(dir(kind)) for name, kind in vars(builtins).items() if isinstance(kind, type)},
 }
 # Members of these modules' classes are looked for in the modules' text.
-_READABLE_BASES = ("ast", "argparse", "cmd", "logging", "threading", "queue")
+_READABLE_BASES = ("ast", "argparse", "cmd", "logging", "threading", "queue", "unittest.mock")
+_MEMBER_WRITERS = re.compile(r"setattr|__slots__|__dict__|namedtuple|locals\(|vars\(")
 _NAMESPACE_WRITERS = re.compile(
     r"globals\(\)|sys\.modules\[|__path__ *[+=]"
     r"|(?:locals|vars)\(\)(?:\[|\.update)|= *(?:locals|vars)\(\)"
@@ -229,9 +231,15 @@ class Api:
         for ancestor in classes:
             if name in ancestor.members:
                 return existing(ancestor.members[name])
+        # An unknown base may well have `save_pretrained` beside the class's own `save`.
+        is_alike = (
+            has_kin(name, self.names_in(owner))
+            if outside <= _BASE_MEMBERS.keys()
+            else nearest(name, self.names_in(owner), 0.8)
+        )
         if (
             not self.source.mentions(name)
-            and (has_kin(name, self.names_in(owner)) or self._is_like_delegated(classes, name))
+            and (is_alike or self._is_like_delegated(classes, name))
             and not any(name in _BASE_MEMBERS.get(base, ()) for base in outside)
         ):
             return Missing(owner, name)
@@ -274,7 +282,7 @@ class Api:
             or any(sign in body for sign in ("setattr(", "__dict__", "metaclass="))
         )
         return (
-            name in module.strings
+            (name in module.strings and bool(_MEMBER_WRITERS.search(module.text)))
             or any(sign in body for sign in ("__getattr", '"allow"', "Extra.allow"))
             or bool(re.search(r"metaclass=(?![\w.]*ABCMeta)", body))
             or (is_written_to and (name in self.source.words or is_filled))

@@ -4,7 +4,6 @@ import ast
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain
@@ -13,11 +12,12 @@ import griffe
 
 from ledger._doccheck.absent_names import AbsentNames
 from ledger._doccheck.api import Api, Found, Missing, existing
-from ledger._doccheck.check_code import ApiFindings, CodeCheck
+from ledger._doccheck.api_findings import ApiFindings
+from ledger._doccheck.check_code import CodeCheck
 from ledger._doccheck.commands import Option
 from ledger._doccheck.defaults import Defaults
+from ledger._doccheck.example_names import ExampleNames
 from ledger._doccheck.findings import Place
-from ledger._doccheck.inference import Instance
 from ledger._doccheck.likeness import has_twin
 from ledger._doccheck.meanings import KIND, REFERENCE, Meanings
 from ledger._doccheck.pages import Block, Page, Passage
@@ -56,8 +56,6 @@ class ApiCheck:
         self._api, self._variables = api, variables
         self._signatures = self.findings.signatures
         self._absent = AbsentNames(api, self.findings, pages)
-        self._defined: set[str] = set()
-        self._variables_of_examples: set[str] = set()
         self._described = {
             f"{passage.module}.{name}": name
             for page in pages
@@ -66,45 +64,19 @@ class ApiCheck:
             if passage.kind == "heading" and passage.module and role == "class"
             for name in text.partition("(")[:1]
         }
-        self._usual = self._usual_names(pages)
-
-    def _usual_names(self, pages: Sequence[Page]) -> dict[str, Instance]:
-        """The variables, such as `client`, that nearly all examples give the same class."""
-        meant: dict[str, Counter[str | None]] = defaultdict(Counter)
-        classes: dict[str | None, griffe.Class] = {}
-        added: dict[str, frozenset[str]] = {}
-        unheard = ApiFindings(self._api)
-        for page in pages:
-            code = CodeCheck(self._api, unheard, None)
-            with suppress(RecursionError):
-                for block in page.blocks if page.owner is None else []:
-                    for piece in snippets(block):
-                        code.run(*piece)
-            self._defined.update(name for name, meaning in code.names.items() if not meaning)
-            for name, meaning in code.bound:
-                path = meaning.of.path if isinstance(meaning, Instance) else None
-                meant[name][path] += 1
-                if isinstance(meaning, Instance):
-                    classes[path] = meaning.of
-                    if meaning.added is not None:
-                        added[name] = meaning.added | added.get(name, frozenset())
-        self._variables_of_examples.update(meant)
-        return {
-            name: Instance(classes[path], is_exact=False, added=added.get(name))
-            for name, counts in meant.items()
-            for path, times in counts.most_common(1)
-            if path
-            and times >= counts.total() * (0.3 if path.lower().endswith(f".{name}") else 0.8)
-            and len(name) > 1
-            and name not in self._api.packages
-        }
+        self._examples = ExampleNames(api, pages)
+        # A plain word, such as `client`, means different things on different pages.
+        self._receivers = {name: own for name, own in receivers(pages, api).items() if "_" in name}
 
     def check(self, page: Page) -> None:
         self._near = existing(self._api.find(page.owner)) if page.owner else None
         self._code = CodeCheck(self._api, self.findings, self._near)
-        self._code.usual, self._code.defined = {} if page.owner else self._usual, self._defined
+        self._code.usual, self._code.defined = (
+            {} if page.owner else self._examples.usual,
+            self._examples.defined,
+        )
         self._meanings = Meanings(self._api, self._near, self._code, self.findings)
-        self._code.receivers = receivers(page, self._api)
+        self._code.receivers = self._receivers | receivers([page], self._api)
         self._absent.begin(page)
         # For a section of the page, the function whose signature it shows.
         self._signed: dict[tuple[str, ...], list[griffe.Object]] = {}
@@ -174,7 +146,7 @@ class ApiCheck:
     def _entry_point(self, text: str, place: Place) -> None:
         """As in `uvicorn package.module:app`."""
         found = re.fullmatch(r"((\w+)(?:\.\w+)+):([A-Za-z_]\w*)(?:\(\))?", text)
-        if found and found[2] in self._api.packages and found[1] in self._api.modules:
+        if found and found[2] in self._api.packages:
             self.findings.count(self._api.find(f"{found[1]}.{found[3]}"), place)
 
     def _stub(self, tree: ast.Module, block: Block, place: Place) -> None:
@@ -279,7 +251,7 @@ class ApiCheck:
         if (
             missing.owner.name == top
             and self._api.is_of_a_class(missing.name)
-            and top in self._variables_of_examples
+            and top in self._examples.variables
         ):
             return False
         if any(path.endswith(name) for path in source.files.paths):

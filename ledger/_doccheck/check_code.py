@@ -7,86 +7,14 @@ from dataclasses import replace
 
 import griffe
 
-from ledger._doccheck.api import Api, Found, Missing, existing
-from ledger._doccheck.findings import DocFindings, Place, instead, nearest
-from ledger._doccheck.inference import Inference, Instance, Meaning, Several
+from ledger._doccheck.api import Api, Missing, existing
+from ledger._doccheck.api_findings import ApiFindings
+from ledger._doccheck.findings import Place, nearest
+from ledger._doccheck.inference import Instance, Meaning, Several
 from ledger._doccheck.likeness import PLACEHOLDER, has_kin, has_twin
-from ledger._doccheck.signatures import REQUIRED, Signatures
+from ledger._doccheck.signatures import REQUIRED
 from ledger._doccheck.source import Function, arguments_of, imported, last_name
 from ledger._doccheck.statements import Stated, Statement, compare
-
-
-class ApiFindings(DocFindings):
-    """Holds one statement at a time against the project's objects."""
-
-    def __init__(self, api: Api) -> None:
-        super().__init__("docs.api")
-        self._api = api
-        self.reported_parameters: set[tuple[str, int, str]] = set()
-        self.signatures, self.inference = Signatures(api), Inference(api)
-
-    def count(self, found: Found, place: Place) -> griffe.Object | None:
-        if isinstance(found, Missing) and not PLACEHOLDER.search(found.name):
-            others = instead(found.name, self._api.names_in(found.owner))
-            self.differs(place, "unknown-name", f"{found.owner.path} has no {found.name}.{others}")
-        elif not existing(found):
-            self.undecided()
-        else:
-            self.holds()
-        return existing(found)
-
-    def check_parameter(self, item: griffe.Object, name: str, place: Place) -> bool:
-        signature = self.signatures.of(item)
-        if signature and (name in signature.defaults or name in signature.variadic):
-            self.holds()
-            return True
-        is_lost = (
-            signature
-            and not self._api.source.mentions(name)
-            and not name.startswith("_")
-            and (signature.keeps_keywords or has_twin(name, signature.defaults))
-        )
-        if not signature or (signature.takes_other_keywords and not is_lost):
-            self.undecided()
-        else:
-            names = signature.defaults.keys() - {"self", "cls"}
-            message = f"{item.path} has no parameter {name}.{instead(name, names)}"
-            self.reported_parameters.add((place.file, place.line, name))
-            self.differs(place, "unknown-parameter", message)
-        return False
-
-    def check_default(self, items: list[griffe.Object], statement: Statement) -> None:
-        name = statement.subject
-        values = [known[name] for known in map(self.signatures.defaults, items) if name in known]
-        what = f"The default of {name}" + (f" in {items[0].path}" if len(items) == 1 else "")
-        if values == [REQUIRED] and statement.certain and statement.value.literal:
-            message = f"{what} is given as {statement.value.text}, but the code has none."
-            self.differs(statement.place, "wrong-default", message)
-        else:
-            compare(self, statement, [] if REQUIRED in values else values, what)
-
-    def check_signature(self, item: griffe.Object, arguments: ast.arguments, place: Place) -> None:
-        positional = [*arguments.posonlyargs, *arguments.args]
-        missing: list[ast.expr | None] = [None] * (len(positional) - len(arguments.defaults))
-        defaults = [*missing, *arguments.defaults, *arguments.kw_defaults]
-        for parameter, default in zip([*positional, *arguments.kwonlyargs], defaults, strict=True):
-            name, here = parameter.arg, place.below(parameter.lineno - 1)
-            signature = self.signatures.of(item)
-            if (
-                signature
-                and signature.most_positional is None
-                and not default
-                and name not in signature.defaults
-            ):
-                continue  # It may stand for one of `*args`.
-            if (
-                name not in ("self", "cls", "metaclass")
-                and self.check_parameter(item, name, here)
-                and default
-            ):
-                stated = Stated(ast.unparse(default))
-                is_literal = not isinstance(default, ast.Name | ast.Attribute | ast.Call)
-                self.check_default([item], Statement(name, stated, here, is_literal))
 
 
 class CodeCheck:
@@ -314,16 +242,19 @@ class CodeCheck:
             item = self._visit(call.func) or self._unimported(call.func)
             if item is None and isinstance(call.func, ast.Name):
                 self._undefined(call.func)
-        for argument in arguments_of(call):
-            self._visit(argument)
+        first, *_ = [*map(self._visit, arguments_of(call)), None]
+        if last_name(call) in ("partial", "add_middleware") and isinstance(
+            first, griffe.Class | griffe.Function
+        ):
+            self._keywords(call, first)
+        if isinstance(item, Instance) and item.added is None:
+            owner, item = item, existing(self._inference.member(item, "__call__")) or item
         if not isinstance(item, griffe.Function | griffe.Class):
             if item is None and not (self._by_receiver(call, owner)):
                 self._of_unknown_function(call)
             return self._inference.result(item)
         others = self._inference.overrides(owner, item.name)
-        for given in call.keywords:
-            if given.arg and not (others and self._api.source.mentions(given.arg)):
-                self._findings.check_parameter(item, given.arg, self._at(given))
+        self._keywords(call, item, is_overridden=bool(others))
         signature = self._findings.signatures.of(item)
         is_exact = not others and not any(
             ast.unparse(argument).startswith(("*", "...")) for argument in call.args
@@ -335,6 +266,17 @@ class CodeCheck:
                 message += f" Its parameters are {', '.join(signature.defaults) or 'none'}."
                 self._findings.differs(self._at(call), "too-many-arguments", message)
         return self._inference.result(item, owner)
+
+    def _keywords(
+        self, call: ast.Call, item: griffe.Object, *, is_overridden: bool = False
+    ) -> None:
+        defaults = self._findings.signatures.defaults(item)
+        passed = {given.arg for given in call.keywords}
+        lacking = [name for name in defaults if defaults[name] is REQUIRED and name not in passed]
+        for given in call.keywords:
+            if given.arg and not (is_overridden and self._api.source.mentions(given.arg)):
+                is_meant = nearest(given.arg, lacking, 0.6) is not None
+                self._findings.check_parameter(item, given.arg, self._at(given), is_meant=is_meant)
 
     def _by_receiver(self, call: ast.Call, owner: Meaning) -> bool:
         """A method or a keyword that the source never spells, on an object that seems its own."""

@@ -45,6 +45,8 @@ class CommandCheck:
                         for own in line.words[1:]
                         if "-" in own or "=" in own
                     )
+                for quoted in (word for word in line.words if " " in word):
+                    self._other_flags.update(FLAG.findall(quoted))
                 if line.words and not self._usage.program(line.words):
                     flags = [word.partition("=")[0] for word in line.words if FLAG.match(word)]
                     is_tool = bool(COMMAND_WORD.fullmatch(line.words[0]))
@@ -178,6 +180,7 @@ class CommandCheck:
         spans = (text.split() for text, _ in passage.spans())
         return (
             "subcommand" in passage.text
+            or (word.isalpha() and passage.text.startswith(f"The `{word}` command"))
             or has_twin(word, group.commands)
             or any(own.intersection(words[:1]) for words in spans)
         )

@@ -34,6 +34,7 @@ _OF_OTHER_TOOLS = re.compile(
     r"|DOCKER_|LD_|OPENAI_|ANTHROPIC_|TORCH_|WANDB_|REQUESTS_|CURL_|PYTEST_|TWINE_|OTEL_"
     r"|CLAUDE_|GITHUB_|NCCL_|COMPOSE_).*"
     r"|.*_PROXY|(?:NO|FORCE)_COLOR|VIRTUAL_ENV|PATH|HOME|LANG|TERM|EDITOR|PAGER|SHELL|TZ|CI|TMPDIR"
+    r"|JAVA_HOME"
 )
 
 
@@ -247,6 +248,10 @@ class EnvironmentCheck:
                 or bool(nearest(name, self.read, 0.85))
                 or any(_are_akin(name, other) for other in self._undocumented)
                 or self._has_sibling(name)
+                or any(
+                    f"{own}{name.partition('_')[2]}" in self._undocumented
+                    for own in self._own_prefixes
+                )
             )
         )
         is_ours = is_ours and not PLACEHOLDER.search(name)

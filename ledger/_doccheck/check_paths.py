@@ -19,14 +19,15 @@ _PATH = re.compile(
     r"(?:[\w.@-]+/)+[\w.@-]*|[\w-][\w.-]*\.(?:py|md|rst|toml|txt|cfg|ini|ya?ml|json|sh|ipynb|csv)"
 )
 _OF_THE_READER = re.compile(
-    r"\b(?:your|creat\w+|generat\w+|writ\w+|saved?s?|output\w*|produc\w+|e\.g"
+    r"\b(?:your|creat\w+|generat\w+|writ\w+|saved?s?|output\w*|produc\w+|download\w*|e\.g"
     r"|for (?:example|instance)"
     r"|such as|like|named|called|add(?:ing)? an?|new|if|would|will|suppose|say"
     r"|rename|place|put|store|can|could)\b",
     re.IGNORECASE,
 )
 _POINTER = re.compile(
-    r"\b(?:see|read|run|refer to|look at|(?:defined|found|listed|described|documented|implemented|lives?|are|is) in)"
+    r"\b(?:see|read|run|refer to|look at"
+    r"|(?:defined|found|listed|described|documented|implemented|lives?|are|is) in)"
     r"(?: the)?(?: file)?\s+$",
     re.IGNORECASE,
 )
@@ -34,6 +35,7 @@ _PLACEHOLDER = re.compile(
     r"(?:^|[/_-])(?:foo|bar|my|your|xxx|xyz|path/to|some|name)|\.\.\.|[XN]{3}|XYZ|^my"
     r"|(?:^|/)(?:path|dir|folder|file(?:name)?|example|new|custom)(?:[_.-]|$)"
 )
+_WRITTEN = (".py", ".sh", ".md", ".rst", ".toml", ".yaml", ".yml", ".ipynb", ".cfg", ".ini")
 # A reference lets one long address be used any number of times.
 _MAX_ADDRESS = 2000
 # Each hint compares a name with all others.
@@ -230,7 +232,7 @@ class PathCheck:
                 is_given = before in ("--file", "-f", "--config", "--config_file", "--config-file")
                 is_input |= is_given and words[0] != "rm" and self._has_like_sibling(path)
                 is_sample = path.startswith(("examples/", "example/", "samples/"))
-                is_output = before == ">" or before.startswith(("-o", "--out"))
+                is_output = bool(re.match(r">|-\w*[oO]$|--(?:out|save|dest)", before))
                 if is_input or (is_sample and not is_output) or self._files.exists(path):
                     yield (
                         path,
@@ -285,6 +287,10 @@ class PathCheck:
         is_elsewhere = name in self._by_name
         if (is_pointed_at and len(self._by_name.get(name, [])) == 1) or self._is_in_package(path):
             return True
+        # Data and results are often fetched or made, into a folder that is there already.
+        is_written = name.endswith(_WRITTEN) or top in ("docs", "examples", "scripts", "tests")
+        if not (is_written or is_elsewhere or self._has_like_sibling(path.rstrip("/"))):
+            return False
         # Another project has a `tests` or a `docs` too, but seldom the same folders in it.
         folder = top if is_elsewhere or top == "examples" else posixpath.dirname(path.rstrip("/"))
         is_readme = "readme" in page.file.lower()

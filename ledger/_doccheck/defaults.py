@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from itertools import chain
+from itertools import chain, pairwise
 
 from ledger._doccheck.commands import Option
 from ledger._doccheck.function_source import parameters
@@ -45,11 +45,23 @@ class Defaults:
                 found[plain] += [own for _, own in bindings if isinstance(own, ast.expr)]
         return found
 
+    @cached_property
+    def _beside(self) -> dict[object, list[ast.expr]]:
+        """What follows a name in a call, as in `Setting("port", 80)`."""
+        found: dict[object, list[ast.expr]] = defaultdict(list)
+        for call in chain.from_iterable(self._source.calls.values()):
+            for key, value in pairwise(call.args):
+                if isinstance(key, ast.Constant):
+                    found[key.value].append(value)
+        return found
+
     def of(self, name: str) -> list[object]:
         """Without None, which hands the choice on to one of the others."""
         source, flags = self._source, {f"--{name}", f"--{name.replace('_', '-')}"}
         values = [option.default for option in self._options if flags.intersection(option.flags)]
         values += [value_of(node, source) for node in self._declared.get(name, [])]
+        if name.isupper():  # A setting's variable, given without its prefix.
+            values += [value_of(node, source) for node in self._declared.get(name.lower(), [])]
         keyed = [value_of(node, source) for node in source.keyed.get(name, [])]
         # A dictionary with a plain word for a key, or text for a value, is seldom one of defaults.
         values += [own for own in keyed if "_" in name and isinstance(own, int | float | list)]
@@ -60,15 +72,12 @@ class Defaults:
         """Other values that it is given, any of which may be what takes the place of None."""
         source = self._source
         nodes = [
+            *self._declared.get(name, []),
+            *self._beside.get(name, []),
             *source.keyed.get(name, []),
             *source.attribute_values.get(name, []),
             *source.attribute_values.get(f"_{name}", []),
             *self._assigned.get(name.lower(), []),
-            *(
-                call.args[2]
-                for call in source.calls.get("getattr", [])
-                if call.args[2:] and getattr(call.args[1], "value", None) == name
-            ),
         ]
         for node in nodes:
             for part in _alternatives(node):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import griffe
 
 from ledger._doccheck.api import Api, existing
-from ledger._doccheck.check_code import ApiFindings
+from ledger._doccheck.api_findings import ApiFindings
 from ledger._doccheck.findings import Place
 from ledger._doccheck.markdown_pages import read_markdown
 from ledger._doccheck.pages import Block, Page, Passage

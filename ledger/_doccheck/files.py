@@ -87,6 +87,8 @@ class Files:
             self.skipped_folders.append(folder.rstrip("/"))
             self._unentered.add(folder.rstrip("/"))
             return []
+        if folder and not entries:  # as a submodule is, until it is fetched
+            self._unentered.add(folder.rstrip("/"))
         if ".gitignore" in entries and entries[".gitignore"].is_file(follow_symlinks=False):
             self._ignores[folder] = patterns((self.read(f"{folder}.gitignore") or "").splitlines())
         inner = []

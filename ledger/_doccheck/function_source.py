@@ -142,6 +142,11 @@ class TyperReader:
         for parameter, default in parameters(function):
             self._parameter(command, parameter, default)
 
+    def _maker(self, call: ast.Call) -> str:
+        """`Option`, under whatever name it was imported or assigned."""
+        meant = self._source.follow(call.func)
+        return meant.rpartition(".")[2] if isinstance(meant, str) else last_name(call)
+
     def _parameter(self, command: Command, parameter: ast.arg, default: ast.expr | None) -> None:
         source = self._source
         kind = source.follow(parameter.annotation)
@@ -151,12 +156,15 @@ class TyperReader:
             calls = [note for note in map(source.follow, notes) if isinstance(note, ast.Call)]
             kind, declaration = source.follow(inner), calls[0] if calls else None
             names = calls[0].args if calls else []
-        elif isinstance(declaration, ast.Call) and last_name(declaration) in ("Option", "Argument"):
+        elif isinstance(declaration, ast.Call) and self._maker(declaration) in (
+            "Option",
+            "Argument",
+        ):
             default = keyword(declaration, "default") or next(iter(declaration.args), None)
             names = declaration.args[1:]
         elif isinstance(kind, str) and kind.endswith("Context"):
             return
-        declared = last_name(declaration) if isinstance(declaration, ast.Call) else ""
+        declared = self._maker(declaration) if isinstance(declaration, ast.Call) else ""
         if declared == "Argument" or (default is None and not declared):
             command.has_arguments = True
             command.other_options |= kind is None and parameter.annotation is not None

@@ -20,6 +20,8 @@ _AUTODOC = re.compile(r"(?:::: +(?=\w+\.|\w+$)|\[\[autodoc\]\] +)([\w.]+) *$", r
 _SNIPPET = re.compile(
     r"""^ *(?:--8<-- +["']([\w./-]+\.\w+)[:"']|\{[!*]>? *([\w./-]+\.\w+)[ !])""", re.MULTILINE
 )
+# A bot keeps this list, whose anchors are never meant to lead anywhere.
+_CONTRIBUTORS = re.compile(r"<!-- ALL-CONTRIBUTORS-\w+:START.*?(?::END -->|\Z)", re.DOTALL)
 _CROSS_REFERENCE = re.compile(r"\]\[([A-Za-z_]\w*(?:\.\w+)+)\]")
 _JSX = re.compile(
     r"""(?:</?[A-Za-z][\w.]*+(?:[^<>"{]|"[^"]*+"|\{(?:[^{}]|\{[^{}]*+\})*+\})*+> *)++$"""
@@ -56,6 +58,7 @@ def read_markdown(file: str, text: str, first_line: int = 1, owner: str | None =
     if front_matter := re.match(r"---\n[\w#].*?\n---\n", text, re.DOTALL):
         page.slugs = re.findall(r"(?m)^(?:id|slug|permalink): .*?([\w-]+)\W*$", front_matter[0])
         text = "\n" * front_matter[0].count("\n") + text[front_matter.end() :]
+    text = _CONTRIBUTORS.sub(lambda found: "\n" * found[0].count("\n"), text, count=2)
     if file.endswith(".mdx"):
         text = re.sub(r"\{/\*( *ledger:[^\n*]*)\*/\}", r"<!--\1-->", text)
     try:
@@ -173,7 +176,8 @@ class _Reader(Outline):
         self._last_block, self._in_admonition = None, False
 
     def _block(self, token: Token, line: int) -> None:
-        language = re.findall(r"^[{. ]*(?:code(?:-block|-cell)?\} *)?([\w+-]*)", token.info.lower())
+        info = token.info.lower().replace(".sourcecode", "")  # as pandoc writes it
+        language = re.findall(r"^[{. ]*(?:code(?:-block|-cell)?\} *)?([\w+-]*)", info)
         block = self.block(line, language[0], token.content)
         self._snippets(token.content, line)
         for comment in self._waiting:

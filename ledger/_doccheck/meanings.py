@@ -16,7 +16,8 @@ from collections.abc import Iterator, Sequence
 import griffe
 
 from ledger._doccheck.api import Api, Found
-from ledger._doccheck.check_code import ApiFindings, CodeCheck
+from ledger._doccheck.api_findings import ApiFindings
+from ledger._doccheck.check_code import CodeCheck
 from ledger._doccheck.inference import Instance, Meaning, Several
 from ledger._doccheck.pages import SPAN, Passage
 

@@ -2,6 +2,7 @@
 
 import ast
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 
 import griffe
 
@@ -10,10 +11,11 @@ from ledger._doccheck.pages import Page
 from ledger._doccheck.snippets import snippets
 
 
-def receivers(page: Page, api: Api) -> dict[str, griffe.Class]:
+def receivers(pages: Sequence[Page], api: Api) -> dict[str, griffe.Class]:
     """Only where one class has three of the methods, and the project nearly all of them."""
     called: dict[str, set[str]] = defaultdict(set)
-    for tree, _, _ in (piece for block in page.blocks for piece in snippets(block)):
+    blocks = (block for page in pages for block in page.blocks)
+    for tree, _, _ in (piece for block in blocks for piece in snippets(block)):
         for node in ast.walk(tree):
             match node:
                 case ast.Call(ast.Attribute(ast.Name(variable), method)):

@@ -49,7 +49,7 @@ def snippets(block: Block) -> Iterator[tuple[ast.Module, Place, str]]:
     elif block.language in PYTHON_BLOCKS or re.search(r"(?m)^from [\w.]+ import ", text):
         if tree := _repaired(text):
             yield tree, block.place, ""
-    elif block.language in PLAIN and (tree := parse(text)):
+    elif block.language in PLAIN and re.search(r"[(=]|import ", text) and (tree := parse(text)):
         yield tree, block.place, ""
 
 

@@ -18,7 +18,9 @@ _TITLE = re.compile(
 )
 _FILE = re.compile(
     rf"{_ALWAYS}|(?:^|/)(?:blog|_?posts|adrs?|rfcs?|plans?|archived?|legacy|versioned_docs"
-    r"|specs?|prds?|v\d[\d.x]*|design(?:[-_]\w+)?|dev-docs|news(?:fragments)?|changes)/"
+    r"|migrat(?:ion|ing)|upgrad(?:es?|ing)"
+    r"|specs?|prds?|v\d[\d.x]*|\d+\.[\d.x]+|old"
+    r"|(?:version|release)[-_]?v?\d[\d.x]*|releases|design(?:[-_]\w+)?|dev-docs|news(?:fragments)?|changes)/"
     r"|(?:^|[/_-])(?:plan|design|delta|prd|migration|migrating)\.\w+$|(?:^|/)(?-i:PR|SPEC|RFC)[-_]"
     r"|(?:^|/)(?:upgrading|(?-i:HISTORY|CHANGES|NEWS))\.|(?:^|/)v?\d+\.\d+[\w.]*$|20\d\d-\d\d-\d\d",
     re.IGNORECASE,
@@ -39,7 +41,10 @@ _OF_A_PLAN = re.compile(
     re.IGNORECASE,
 )
 _UNFINISHED = re.compile(
-    r"^\W*status\W+(?:draft|propos|plan|in progress|superseded|accepted)",
+    r"^\W*status\W+(?:draft|propos|plan|in progress|superseded|accepted)"
+    r"|\b(?:docs|documentation|page|guide)\b[^.\n]{0,30}"
+    r"\b(?:(?:old|older|previous|earlier) (?:version|release)"
+    r"|is (?:outdated|out of date|obsolete))",
     re.MULTILINE | re.IGNORECASE,
 )
 

@@ -159,11 +159,11 @@ class _Evaluation:
         if reads_environment(call):
             default = call.args[1] if len(call.args) > 1 else keyword(call, "default")
             return self.of(default) if default else None
-        if last_name(call) in FIELD_MAKERS:
+        function = self._source.follow(call.func)
+        if last_name(call) in FIELD_MAKERS or function in ("typer.Option", "typer.Argument"):
             return self.of(keyword(call, "default") or next(iter(call.args), None))
         if isinstance(call.func, ast.Attribute) and call.func.attr in ("items", "keys", "values"):
             return list(getattr(dict, call.func.attr)(self.of(call.func.value)))
-        function = self._source.follow(call.func)
         if isinstance(function, str) and function in _CONVERSIONS and len(call.args) == 1:
             given = self.of(call.args[0])
             if function != "str" or isinstance(given, str | int | float):

@@ -1,0 +1,86 @@
+"""Holds one statement at a time against the project's objects."""
+
+import ast
+
+import griffe
+
+from ledger._doccheck.api import Api, Found, Missing, existing
+from ledger._doccheck.findings import DocFindings, Place, instead
+from ledger._doccheck.inference import Inference
+from ledger._doccheck.likeness import PLACEHOLDER, has_twin
+from ledger._doccheck.signatures import REQUIRED, Signatures
+from ledger._doccheck.statements import Stated, Statement, compare
+
+
+class ApiFindings(DocFindings):
+    def __init__(self, api: Api) -> None:
+        super().__init__("docs.api")
+        self._api = api
+        self.reported_parameters: set[tuple[str, int, str]] = set()
+        self.signatures, self.inference = Signatures(api), Inference(api)
+
+    def count(self, found: Found, place: Place) -> griffe.Object | None:
+        if isinstance(found, Missing) and not PLACEHOLDER.search(found.name):
+            others = instead(found.name, self._api.names_in(found.owner))
+            self.differs(place, "unknown-name", f"{found.owner.path} has no {found.name}.{others}")
+        elif not existing(found):
+            self.undecided()
+        else:
+            self.holds()
+        return existing(found)
+
+    def check_parameter(
+        self, item: griffe.Object, name: str, place: Place, *, is_meant: bool = False
+    ) -> bool:
+        """With `is_meant`, the name stands where a required one is lacking."""
+        signature = self.signatures.of(item)
+        if signature and (name in signature.defaults or name in signature.variadic):
+            self.holds()
+            return True
+        is_lost = (
+            signature
+            and not self._api.source.mentions(name)
+            and not name.startswith("_")
+            and (signature.keeps_keywords or is_meant or has_twin(name, signature.defaults))
+        )
+        if not signature or (signature.takes_other_keywords and not is_lost):
+            self.undecided()
+        else:
+            names = signature.defaults.keys() - {"self", "cls"}
+            message = f"{item.path} has no parameter {name}.{instead(name, names)}"
+            self.reported_parameters.add((place.file, place.line, name))
+            self.differs(place, "unknown-parameter", message)
+        return False
+
+    def check_default(self, items: list[griffe.Object], statement: Statement) -> None:
+        name = statement.subject
+        values = [known[name] for known in map(self.signatures.defaults, items) if name in known]
+        what = f"The default of {name}" + (f" in {items[0].path}" if len(items) == 1 else "")
+        if values == [REQUIRED] and statement.certain and statement.value.literal:
+            message = f"{what} is given as {statement.value.text}, but the code has none."
+            self.differs(statement.place, "wrong-default", message)
+        else:
+            compare(self, statement, [] if REQUIRED in values else values, what)
+
+    def check_signature(self, item: griffe.Object, arguments: ast.arguments, place: Place) -> None:
+        positional = [*arguments.posonlyargs, *arguments.args]
+        missing: list[ast.expr | None] = [None] * (len(positional) - len(arguments.defaults))
+        defaults = [*missing, *arguments.defaults, *arguments.kw_defaults]
+        for parameter, default in zip([*positional, *arguments.kwonlyargs], defaults, strict=True):
+            name, here = parameter.arg, place.below(parameter.lineno - 1)
+            signature = self.signatures.of(item)
+            if (
+                signature
+                and signature.most_positional is None
+                and not default
+                and name not in signature.defaults
+            ):
+                continue  # It may stand for one of `*args`.
+            if (
+                name not in ("self", "cls", "metaclass")
+                and self.check_parameter(item, name, here)
+                and default
+            ):
+                stated = Stated(ast.unparse(default))
+                is_literal = not isinstance(default, ast.Name | ast.Attribute | ast.Call)
+                self.check_default([item], Statement(name, stated, here, is_literal))

@@ -1,0 +1,54 @@
+"""What the examples of all pages together mean by their names."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+import griffe
+
+from ledger._doccheck.api import Api
+from ledger._doccheck.api_findings import ApiFindings
+from ledger._doccheck.check_code import CodeCheck
+from ledger._doccheck.inference import Instance
+from ledger._doccheck.pages import Page
+from ledger._doccheck.snippets import snippets
+
+
+class ExampleNames:
+    def __init__(self, api: Api, pages: Sequence[Page]) -> None:
+        self._api = api
+        # What they define, or take from other packages.
+        self.defined: set[str] = set()
+        self.variables: set[str] = set()
+        self.usual = self._usual_names(pages)
+
+    def _usual_names(self, pages: Sequence[Page]) -> dict[str, Instance]:
+        """The variables, such as `client`, that nearly all examples give the same class."""
+        meant: dict[str, Counter[str | None]] = defaultdict(Counter)
+        classes: dict[str | None, griffe.Class] = {}
+        added: dict[str, frozenset[str]] = {}
+        unheard = ApiFindings(self._api)
+        for page in pages:
+            code = CodeCheck(self._api, unheard, None)
+            with suppress(RecursionError):
+                for block in page.blocks if page.owner is None else []:
+                    for piece in snippets(block):
+                        code.run(*piece)
+            self.defined.update(name for name, meaning in code.names.items() if not meaning)
+            for name, meaning in code.bound:
+                path = meaning.of.path if isinstance(meaning, Instance) else None
+                meant[name][path] += 1
+                if isinstance(meaning, Instance):
+                    classes[path] = meaning.of
+                    if meaning.added is not None:
+                        added[name] = meaning.added | added.get(name, frozenset())
+        self.variables.update(meant)
+        return {
+            name: Instance(classes[path], is_exact=False, added=added.get(name))
+            for name, counts in meant.items()
+            for path, times in counts.most_common(1)
+            if path
+            and times >= counts.total() * (0.3 if path.lower().endswith(f".{name}") else 0.8)
+            and len(name) > 1
+            and name not in self._api.packages
+        }
