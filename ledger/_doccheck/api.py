@@ -8,13 +8,14 @@ import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from importlib import import_module
 from pathlib import Path
 
 import griffe
 
 from ledger._doccheck.findings import nearest
-from ledger._doccheck.likeness import has_kin
+from ledger._doccheck.likeness import Names, has_kin, words_of
 from ledger._doccheck.source import Codebase, Module
 from ledger._doccheck.values import UNKNOWN, value_of
 
@@ -286,6 +287,16 @@ class Api:
             or any(sign in body for sign in ("__getattr", '"allow"', "Extra.allow"))
             or bool(re.search(r"metaclass=(?![\w.]*ABCMeta)", body))
             or (is_written_to and (name in self.source.words or is_filled))
+        )
+
+    @cached_property
+    def callables(self) -> Names:
+        """The functions and classes of modules, with names of several words."""
+        return Names(
+            name
+            for name, items in self.by_name.items()
+            if words_of(name)[1:]
+            and any(own.parent and own.parent.is_module and not own.is_attribute for own in items)
         )
 
     def is_of_a_class(self, name: str) -> bool:

@@ -1,11 +1,13 @@
 """A file of accepted findings, which can only shrink."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import force_setattr
 
 from ledger._model.examination import Examination
 from ledger._model.problems import Problem
@@ -21,6 +23,11 @@ class _Entry(msgspec.Struct, frozen=True, order=True, forbid_unknown_fields=True
     file: str
     code: str
     finding: str
+
+    def __post_init__(self) -> None:
+        # Systems and editors differ in how they store accents.
+        for name in ("file", "finding"):
+            force_setattr(self, name, unicodedata.normalize("NFC", getattr(self, name)))
 
 
 class _Stored(msgspec.Struct, forbid_unknown_fields=True):

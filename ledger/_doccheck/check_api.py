@@ -240,6 +240,8 @@ class ApiCheck:
         top = name.partition(".")[0]
         if source.quotes(name) or name in self._absent.in_other_languages:
             return False
+        if any(path.endswith(name) for path in source.files.paths):
+            return False
         if missing.owner.is_class:
             if missing.name in self._signatures.defaults(missing.owner):
                 return False
@@ -253,8 +255,6 @@ class ApiCheck:
             and self._api.is_of_a_class(missing.name)
             and top in self._examples.variables
         ):
-            return False
-        if any(path.endswith(name) for path in source.files.paths):
             return False
         if top in self._api.packages and (
             self._api.modules[top].is_init_module or top in self._code.names

@@ -26,6 +26,8 @@ class CodeCheck:
         self._assigned: set[str] = set()
         # Names of what other packages made.
         self._foreign: set[str] = set()
+        # The project's names that the page calls without importing them.
+        self._taken_for_granted: set[str] = set()
         self._place = Place("", 0)
         self._inference = findings.inference
         # What the project's other pages always mean by a name that this one does not introduce.
@@ -211,7 +213,9 @@ class CodeCheck:
             if item and name == "*":
                 del self.names[name]
                 for member in self._api.names_in(item):
-                    self.names[member] = existing(self._api.member(item, member))
+                    self.names[member] = self._inference.value(
+                        existing(self._api.member(item, member))
+                    )
             elif item:
                 self.names[name] = (
                     self._inference.value(item) if full == dotted else self._api.modules[dotted]
@@ -224,7 +228,10 @@ class CodeCheck:
             return None
         items = [item for item in self._api.by_name.get(name, []) if not item.is_module]
         is_plain = len(items) == 1 and items[0].parent is not None and items[0].parent.is_module
-        return items[0] if is_plain and "*" not in self.names else None
+        if not is_plain or "*" in self.names:
+            return None
+        self._taken_for_granted.add(name)
+        return items[0]
 
     def _call(self, call: ast.Call) -> Meaning:
         owner: Meaning = None
@@ -313,15 +320,14 @@ class CodeCheck:
                         break
 
     def _undefined(self, called: ast.Name) -> None:
-        """A name that nothing defines, beside a like one that the page imports from the project."""
+        """A name that nothing defines, beside a like one of the project's."""
         name = called.id
         if name in self.names or hasattr(builtins, name) or self._api.source.mentions(name):
             return
         imports = (own for own, item in self.names.items() if isinstance(item, griffe.Object))
-        if (
-            name not in self.defined
-            and (close := nearest(name, imports, 0.7))
-            and not name.endswith(close)
-        ):
+        close = nearest(name, imports, 0.7)
+        if not close and len(self._taken_for_granted) > 1 and not PLACEHOLDER.search(name):
+            close = nearest(name, self._api.callables.kin(name), 0.5)
+        if close and name not in self.defined and not name.endswith(close):
             message = f"The code has no {name}. The nearest is {close}."
             self._findings.differs(self._at(called), "unknown-name", message)

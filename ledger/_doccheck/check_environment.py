@@ -10,7 +10,7 @@ from itertools import chain
 
 from ledger._doccheck.files import is_test
 from ledger._doccheck.findings import DocFindings, Place, instead, nearest
-from ledger._doccheck.likeness import PLACEHOLDER, has_twin
+from ledger._doccheck.likeness import PLACEHOLDER, Names, has_twin
 from ledger._doccheck.pages import Block, Page, Passage
 from ledger._doccheck.programs import Programs
 from ledger._doccheck.shell import command_lines
@@ -61,6 +61,7 @@ class EnvironmentCheck:
         self._of_workflows = {name for text in texts for name in _OF_WORKFLOW.findall(text)}
         documented = {name for text in texts for name in _MENTION.findall(text)}
         self._undocumented = set(self.read) - documented
+        self._names = Names(self.read)
         self._open: tuple[str, ...] = ()
         own = {name.upper().replace("-", "_") for name in (*programs.named, *packages)}
         starts = [name.partition("_")[0] for name in self.read if "_" in name]
@@ -193,7 +194,12 @@ class EnvironmentCheck:
                 names += [
                     name
                     for name in _SET.findall(line)
-                    if name.startswith(self._own_prefixes) or nearest(name, self.read, 0.9)
+                    if name.startswith(self._own_prefixes)
+                    or nearest(name, self.read, 0.9)
+                    or any(
+                        own[:4] == name[:4] and 0 < own.count("_") < name.count("_")
+                        for own in self._names.kin(name)
+                    )
                 ]
             yield from ((name, block.place.below(index)) for name in names)
 

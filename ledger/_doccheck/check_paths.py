@@ -231,6 +231,11 @@ class PathCheck:
                 is_input |= words[0] in ("cp", "cat", "source") and index == 1
                 is_given = before in ("--file", "-f", "--config", "--config_file", "--config-file")
                 is_input |= is_given and words[0] != "rm" and self._has_like_sibling(path)
+                is_input |= (
+                    path.endswith(".py")
+                    and self._is_in_package(path)
+                    and words[0] not in ("touch", "mv", "cp", ">")
+                )
                 is_sample = path.startswith(("examples/", "example/", "samples/"))
                 is_output = bool(re.match(r">|-\w*[oO]$|--(?:out|save|dest)", before))
                 if is_input or (is_sample and not is_output) or self._files.exists(path):

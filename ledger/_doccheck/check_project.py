@@ -111,6 +111,7 @@ class ProjectCheck:
         is_open = (
             "*" in known
             or name in self._packaging.of_examples
+            or normalised(name) in self._packaging.folders
             or _PLACEHOLDER.fullmatch(normalised(name))
             or not re.fullmatch(r"[a-z0-9][\w.-]*", name)
         )

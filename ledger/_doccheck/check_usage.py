@@ -83,6 +83,12 @@ class UsageCheck:
         if first in self._programs.named:
             return self._programs.named[first], first, rest
         module = self._script(first, entered) if first.endswith(".py") else None
+        if not module and len(alike := self._by_name.get(first, [])) == 1:
+            # A common name, such as `run.py`, is this script's if it takes most of the flags.
+            command = self._programs.of_module(alike[0])
+            flags = [word.partition("=")[0] for word in rest if word.startswith("--")]
+            known = sum(bool(command and command.option(flag)) for flag in flags)
+            module = alike[0] if known >= max(3, len(flags) / 3) else None
         return (self._programs.of_module(module), first, rest) if module else None
 
     def command_line(self, line: CommandLine) -> None:

@@ -19,7 +19,7 @@ from ledger._doccheck.docstrings import check_parameter_lists, docstring_pages
 from ledger._doccheck.files import Files, is_own, is_test, patterns
 from ledger._doccheck.findings import DocFindings
 from ledger._doccheck.markdown_pages import read_markdown
-from ledger._doccheck.notes import working_notes
+from ledger._doccheck.notes import of_other_versions, working_notes
 from ledger._doccheck.packaging import Packaging
 from ledger._doccheck.pages import Page
 from ledger._doccheck.programs import Programs
@@ -60,7 +60,7 @@ def examine_docs(
     packaging = Packaging(source)
     api, programs = Api(source), Programs(source, packaging)
     pages = list(_pages(files, settings, coverage))
-    for page in () if settings.include else working_notes(pages):
+    for page in () if settings.include else working_notes(pages) | of_other_versions(pages):
         release(page, lambda _: True)
         coverage.pages_of_other_times.append(page.file)
     coverage.pages_of_other_times = sorted(set(coverage.pages_of_other_times))
@@ -126,7 +126,7 @@ def _left_out(path: str, files: Files, is_included: bool | None) -> str | None:
     if files.is_excluded(path) or is_included is False:
         return "left out by the settings"
     if not path.lower().endswith(_READ):
-        return "in a format that is not read"
+        return "in another format"
     if is_included or _COMMUNITY_PAGE.fullmatch(path):
         return None
     if is_test(path) or "{{" in path:

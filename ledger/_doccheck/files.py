@@ -25,7 +25,21 @@ _COPIED_FOLDERS = {"vendor", "_vendor", "vendored", "third_party"}
 _PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".html", ".1", "pkg-info")
 # These tell the reader what to set, and read nothing.
 _SAMPLES = (".env.example", ".env.sample", ".env.template")
-_DATA = (".ipynb", ".svg", ".png", ".jpg", ".gif", ".csv", ".jsonl", ".lock", ".po", ".log")
+_DATA = (
+    ".ipynb",
+    ".svg",
+    ".png",
+    ".jpg",
+    ".gif",
+    ".csv",
+    ".jsonl",
+    ".lock",
+    ".po",
+    ".log",
+    ".sarif",
+)
+# It spells the very names that the source lacks.
+_BASELINE = re.compile(r'\s*\{\s*"accepted"')
 
 
 def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
@@ -182,6 +196,8 @@ class Files:
             if room > 0 and self.paths[path] < 2**18:
                 with suppress(LedgerError):
                     text = read_text(self.root / path)
+                    if _BASELINE.match(text):
+                        continue
                     words.update(re.findall(r"--[\w-]+|\w+", text))
                     words.update(re.findall(r"(?m)^ *(\w+-[\w-]+) *[=:]", text))
         return words

@@ -24,16 +24,19 @@ class Names:
     def __init__(self, names: Iterable[str]) -> None:
         self._whole: dict[tuple[str, ...], set[str]] = defaultdict(set)
         self._shortened: dict[tuple[str, ...], set[tuple[int, str]]] = defaultdict(set)
+        self._reordered: dict[frozenset[str], set[str]] = defaultdict(set)
         for name in names:
             words = words_of(name)
             self._whole[words].add(name)
+            self._reordered[frozenset(words)].add(name)
             for at in range(len(words)) if words[1:] else ():
                 self._shortened[words[:at] + words[at + 1 :]].add((at, name))
 
     def kin(self, name: str) -> set[str]:
-        """With a word added, left out or replaced."""
+        """With a word added, left out, replaced or moved."""
         words = words_of(name)
         found = {own for _, own in self._shortened.get(words, ())}
+        found |= self._reordered.get(frozenset(words), set())
         for at in range(len(words)) if words[1:] else ():
             rest = words[:at] + words[at + 1 :]
             found |= self._whole.get(rest, set())

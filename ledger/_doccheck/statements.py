@@ -294,7 +294,7 @@ def _compare(stated: Stated, actual: object) -> bool | None:
     ):
         return None
     if stated.literal:
-        return False
+        return None if "`" in actual else False
     is_whole = re.match(r"\s*([.;)\]\t]|,\s|$)", stated.after)
     return False if is_whole and word not in _NOTHING | _DESCRIPTIONS and len(actual) > 1 else None
 

@@ -19,8 +19,8 @@ _TITLE = re.compile(
 _FILE = re.compile(
     rf"{_ALWAYS}|(?:^|/)(?:blog|_?posts|adrs?|rfcs?|plans?|archived?|legacy|versioned_docs"
     r"|migrat(?:ion|ing)|upgrad(?:es?|ing)"
-    r"|specs?|prds?|v\d[\d.x]*|\d+\.[\d.x]+|old"
-    r"|(?:version|release)[-_]?v?\d[\d.x]*|releases|design(?:[-_]\w+)?|dev-docs|news(?:fragments)?|changes)/"
+    r"|specs?|prds?|old"
+    r"|releases|design(?:[-_]\w+)?|dev-docs|news(?:fragments)?|changes)/"
     r"|(?:^|[/_-])(?:plan|design|delta|prd|migration|migrating)\.\w+$|(?:^|/)(?-i:PR|SPEC|RFC)[-_]"
     r"|(?:^|/)(?:upgrading|(?-i:HISTORY|CHANGES|NEWS))\.|(?:^|/)v?\d+\.\d+[\w.]*$|20\d\d-\d\d-\d\d",
     re.IGNORECASE,

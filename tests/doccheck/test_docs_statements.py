@@ -170,7 +170,7 @@ def examine(files, execute=False, **settings):
     for name, text in files.items():
         path = Path("project", name)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text)
+        path.write_text(text, encoding="utf-8")
     return examine_docs(Path("project"), DocsSettings(**settings), execute=execute)
 
 

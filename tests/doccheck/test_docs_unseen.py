@@ -1,6 +1,7 @@
 """Other markups, other command-line libraries, and text that is not about the project's code."""
 
 import json
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -159,7 +160,7 @@ def test_the_summary_says_which_pages_were_not_read():
     unread = [page["file"] for page in docs["pages_not_read"]]
     assert unread == [".github/bug.md", "c.ipynb", "tests/d.md"]
     text = " ".join(audit().output.split())
-    assert "Read 4 pages" in text and "a format that is not read: c.ipynb" in text
+    assert "Read 4 pages" in text and "in another format: c.ipynb" in text
 
 
 def test_a_baseline_only_shrinks():
@@ -178,6 +179,15 @@ def test_a_baseline_only_shrinks():
     assert codes("`kiln.one()` `kiln.two()`") == ["unknown-name"]
     assert codes("", update=True) == []
     assert codes("`kiln.one()`", update=True) == ["unknown-name"]
+
+
+def test_a_baseline_in_the_project_is_not_taken_for_its_source():
+    examine(PROJECT | {"README.md": "Call `read_rack()`. See [this](naïve.md)."})
+    path = Path("project/b.json")
+    ledger.audit_docs("project", baseline=path, update_baseline=True)
+    path.write_text(unicodedata.normalize("NFD", path.read_text("utf-8")), "utf-8")
+    assert ledger.audit_docs("project", baseline=path).problems == []
+    assert len(ledger.audit_docs("project").problems) == 2
 
 
 @pytest.mark.parametrize("text", [None, "", "[]", '{"accepted": [{"file": 1}]}'])

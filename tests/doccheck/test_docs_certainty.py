@@ -1,0 +1,127 @@
+"""Each pair differs only in whether it is certain that the text is about the project's code."""
+
+import pytest
+from doccheck.test_docs_statements import examine, problems
+from doccheck.test_docs_unseen import MORE
+
+PROJECT = MORE | {
+    "src/kiln/newer.py": """
+type Cone = int
+
+def stack[T](pots: list[T], rows=2):
+    return f"{pots["a"]}"
+""",
+    "src/kiln/store.py": """
+import os
+from clay import Model
+
+URL = os.getenv("STORE_BASE_URL")
+
+class Table:
+    def insert(self, row): ...
+    def search(self, text): ...
+    def remove(self, row): ...
+
+class Net(Model):
+    def save(self): ...
+
+class Router:
+    def __call__(self, base_url=None): ...
+
+route = Router()
+
+def connect(*, schemas, **others):
+    return Model(**others)
+
+def keep(lifetime_seconds=3600): ...
+def cache(lifetime_seconds=None): ...
+def wait_fixed(): ...
+def wait_random(): ...
+def stop_after_delay(): ...
+""",
+    "src/kiln/snap.py": """
+import click
+from click_default_group import DefaultGroup
+
+@click.group(cls=DefaultGroup, default="shot")
+def main(): ...
+
+@main.command()
+@click.argument("url")
+@click.option("--browser-arg")
+def shot(url, browser_arg): ...
+
+if __name__ == "__main__":
+    main()
+""",
+    "src/kiln/stubbed.py": "",
+    "src/kiln/stubbed.pyi": "class Message: ...",
+    "src/kiln/tools/__main__.py": "import argparse\nargparse.ArgumentParser().parse_args()",
+    "lab/models/__init__.py": "def train(): ...",
+    "lab/start.py": "from lab.models import train",
+    "examples/basic_use.py": "",
+    ".gitignore": "docs/built/\n",
+}
+PROJECT["pyproject.toml"] = MORE["pyproject.toml"].replace(
+    'mix = "', 'snap = "kiln.snap:main", mix = "'
+)
+GONE = "`kiln.ignite()`"
+STORE = "```python\nfrom kiln.store import *\n"
+CALLS = "```python\ndb.insert(1)\ndb.search(1)\ndb.remove(1)\ndb.purge()\n```"
+HELP = "```\nUsage: {} [OPTIONS]\n\nOptions:\n  --fast  Hurry.\n```"
+# A page that raises nothing, and one much like it that has one finding. A pair names its file.
+PAIRS = {
+    "help of another main": (HELP.format("__main__.py"), HELP.format("kiln bake")),
+    "help with a usage of its own": (HELP.format("other\n\n  Usage:\n\n    x"), HELP.format("kiln bake\n\n  Usage:\n\n    x")),
+    "link that a site resolves": (("docs/a.md", "[a](../guide/)"), ("docs/a.md", "[a](../manual.md)")),
+    "file that a build makes": ("[a](docs/built/a.md)", "[a](docs/lost/a.md)"),
+    "included snippet": ('--8<-- "examples/basic_use.py"', '--8<-- "examples/first_use.py"'),
+    "contributors": ("<!-- ALL-CONTRIBUTORS-LIST:START -->\n[a](#ideas-a)\n<!-- ALL-CONTRIBUTORS-LIST:END -->", "[a](#ideas-a)"),
+    "another repository": ("[`kiln.ignite()`](https://example.org)", GONE),
+    "another library": ("Click's `load_shelves()` function.", "The `load_shelves()` function."),
+    "set aside": (f"Use `kiln.fire()` instead of {GONE}.", f"Use {GONE} instead of `kiln.fire()`."),
+    "earlier version": (("docs/versions/0.14.0/a.md", GONE), ("docs/topics/a.md", GONE)),
+    "highest version": (("site/v2/a.md", GONE), ("site/v3/a.md", GONE)),
+    "migration": (("docs/migration/a.md", GONE), ("docs/migrations.md", GONE)),
+    "plan": (f"## Non-goals\n\n## Open questions\n\n{GONE}", f"## Open questions\n\n{GONE}"),
+    "draft": (f"**Status:** Draft\n\n{GONE}", f"**Status:** Stable\n\n{GONE}"),
+    "working note": (("refactoring/01.md", GONE), ("refactoring/README.md", GONE)),
+    "promise": ("```sh\nkiln bake --all # coming soon\n```", "```sh\nkiln bake --all # every pot\n```"),
+    "reader's file": ("Create `scripts/deploy.sh`.", "Run `scripts/deploy.sh`."),
+    "download": ("```sh\ncurl -Lo examples/a.pkl URL\n```", "```sh\npython examples/a.py\n```"),
+    "placeholder path": ("See `docs/path/to/file.md`.", "See `docs/setup.md`."),
+    "placeholder module": ("```py\nimport kiln.my_module\n```", "```py\nimport kiln.engine\n```"),
+    "neighbour's default": ("## `--wait`\n\nUsed together with `--retries` (defaults to 120).", "## `--wait`\n\nUsed together with `--retries`. Defaults to 3."),
+    "default of None": ("`lifetime_seconds` defaults to `None`.", "`lifetime_seconds` defaults to 60."),
+    "Field's default": ("`shelf_count` defaults to 6.", "`shelf_count` defaults to 7."),
+    "setting without prefix": ("- `SHELF_COUNT`: Default is 6.", "- `SHELF_COUNT`: Default is 7."),
+    "TypeScript": ("```ts\nkiln.ignite()\n```\n\nCall `loadShelf()`.", "```py\nkiln.ignite()\n```"),
+    "stub": ("`kiln.stubbed.Message`", "`kiln.stubbed.Record`"),
+    "file's name": ("`kiln.uuid.report.jsonl`", "`kiln.uuid.report`"),
+    "argument's stand-in": ("- `load_shelf(folder)`: loads it", "## `load_shelf(folder)`"),
+    "annotation": ("## `fire(pot: Callable[..., Any])`", "## `fire(vase: Callable[..., Any])`"),
+    "unknown base": (STORE + "Net().save_pretrained()\n```", STORE + "Table().insert_many()\n```"),
+    "guessed class": (CALLS.replace("db.insert", "db = other.open()\ndb.insert"), CALLS),
+    "callable object": (STORE + "route(base_url=1)\n```", STORE + "route(root=1)\n```"),
+    "lacking argument": (STORE + "connect(schemas=1, schema_names=1)\n```", STORE + "connect(schema_names=1)\n```"),
+    "not imported": ("```py\nstop_after_pause()\n```", "```py\nwait_fixed()\nwait_random()\nstop_after_pause()\n```"),
+    "newer Python": ("Call `kiln.newer.stack(rows=1)`", "`kiln.newer.stack(layers=1)`"),
+    "folder without __init__": ("`lab.models.train()`", "`lab.models.fit()`"),
+    "entry point": ("`uvicorn kiln.wheel:app`", "`uvicorn kiln.server:app`"),
+    "default command": ('```sh\nsnap a.org --browser-arg "--no-gpu"\n```', "```sh\nsnap a.org --retina\n```"),
+    "its argument": ('```sh\nsnap "login"\n```', "```sh\nsnap login\n```"),
+    "renamed program": ("```sh\npip install kiln-web\nkiln-web bake\n```", "```sh\nkiln-cli bake\n```"),
+    "container's variable": ("```sh\ndocker run -e POSTGRES_USER=a b\n```", "```sh\ndocker run -e STORE_BASE_API_URL=a b\n```"),
+    "workflow's variable": ("Set `KILN_KEY`.\n\n```yaml\na: ${{ vars.KILN_KEY }}\n```", "Set `KILN_KEY`."),
+    "open prefix": (" ".join(f"`KILN_POT_{own}`" for own in "ABCDE"), "`KILN_POT_A`"),
+}  # fmt: skip
+# ruff: noqa: E501
+
+
+@pytest.mark.parametrize("name", PAIRS)
+@pytest.mark.parametrize("is_certain", [False, True])
+def test_a_difference_is_reported_only_where_it_is_certain(name, is_certain):
+    page = PAIRS[name][is_certain]
+    file, text = page if isinstance(page, tuple) else ("README.md", page)
+    examinations = examine(PROJECT | {"site/v3/b.md": "", file: text})
+    assert [problem.file for problem in problems(examinations)] == [file] * is_certain
