@@ -18,6 +18,9 @@ def replay_lines(replay: Replay) -> list[str]:
     ]
     if replay.upper_bound is not None and replay.fit:
         rows.append(("Shows", _bound(replay)))
+    if len(replay.not_fitting) > max(2, replay.drawn / 3):
+        causes = "other weights, a 4-bit copy, or a prompt or setting that was not recorded"
+        rows.append(("Note", f"so many may depart with no edit, because of {causes}"))
     return [*wrap(f"Replayed: {_counts(replay)}."), "", *labelled(rows), ""]
 
 

@@ -146,7 +146,8 @@ def spot_check(
             _replay(scored.records, chosen, drawn, os.fspath(weights), report, progress)
     scored.report_into(report, lambda own: own.run is None or own.code == "not-replayed")
     if report.replay:
-        others = (note for note in report.not_checked if not note.startswith("that a model really"))
+        tested = ("that a model really", "that imported logs were unedited")
+        others = (note for note in report.not_checked if not note.startswith(tested))
         report.not_checked = [_BEYOND_A_REPLAY, *others]
         if save is not None:
             replace_file(Path(save), encode(report.replay) + b"\n")

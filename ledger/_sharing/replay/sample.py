@@ -106,7 +106,8 @@ def replayed(trace: Trace | str) -> Replayed:
     if finding.at is None:
         return Replayed(finding)
     step = trace.steps[finding.at]
-    before = "".join(own.text or "" for own in trace.steps[: finding.at])[-40:]
+    before = "".join(own.text or "" for own in trace.steps[: finding.at])
+    before = before if len(before) <= 40 else "..." + before[-40:].split(" ", 1)[-1]
     preferred = step.rival if step.lead > 0 else step.text
     departure = Departure(finding.at + 1, before, step.text, preferred, round(step.gap, 3))
     return Replayed(finding, departure)
