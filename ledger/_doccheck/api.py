@@ -100,7 +100,7 @@ class Api:
         self.packages = {
             name.partition(".")[0]
             for name, module in source.modules.items()
-            if not module.is_sample and name not in ("setup", "noxfile")
+            if not module.is_sample and name not in ("setup", "noxfile", "tasks", "fabfile")
         }
 
     def _package(self, name: str) -> griffe.Module | None:

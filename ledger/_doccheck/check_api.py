@@ -250,6 +250,10 @@ class ApiCheck:
             return not (top.islower() or top.isupper()) or not source.mentions(missing.name)
         if not reference["call"] and _FILE_ENDINGS & {missing.name, name.rpartition(".")[2]}:
             return False
+        is_short = len(missing.name) < 4 and name.count(".") == 1
+        is_key = missing.name in source.strings and missing.name.islower()
+        if not reference["call"] and (is_short or is_key):
+            return False
         if (
             missing.owner.name == top
             and self._api.is_of_a_class(missing.name)

@@ -47,6 +47,8 @@ class EnvironmentCheck:
         # Each variable that is read, with its default at each place.
         self.read: dict[str, list[object]] = defaultdict(list)
         self._groups = source.strings | {command.name for command in programs.commands}
+        # Whether it reads a variable whose name it has worked out.
+        self._computes_names = False
         self._find_reads()
         self._settings_prefixes: set[str] = set()
         for settings in source.classes:
@@ -80,6 +82,7 @@ class EnvironmentCheck:
         self._built = (
             *(found[1] for found in map(_BUILT_PREFIX.match, source.strings) if found),
             *(f"{name}_" for name in own & source.strings),
+            *(self._possible_prefixes if self._computes_names else ()),
             *self._declared_prefixes(),
         )
         # A prefix under which the docs give mostly unread names is open to any name.
@@ -143,6 +146,8 @@ class EnvironmentCheck:
                     name = node.args[0]
                     given = keyword(node, "default") or next(iter(node.args[1:]), None)
                     default = value_of(given, self._source)
+                if name is not None and "upper" in module.text:
+                    self._computes_names |= text_of(name, self._source) is None
                 if (text := text_of(name, self._source)) and re.fullmatch(r"[A-Z]\w+", text):
                     self.read[text].append(default)
 

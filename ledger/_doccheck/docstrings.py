@@ -75,6 +75,7 @@ def check_parameter_lists(api: Api, findings: ApiFindings) -> None:
             )
             below = next((index for index, line in enumerate(lines) if entry.match(line)), None)
             is_special = "*" in parameter.name or name in ("None", "self", "cls", "args", "kwargs")
+            is_special |= name in ("returns", "return", "raises", "yields")
             if below is None or not name.isidentifier() or is_special:
                 continue
             here = place.below(below)

@@ -98,6 +98,8 @@ PAIRS = {
     "TypeScript": ("```ts\nkiln.ignite()\n```\n\nCall `loadShelf()`.", "```py\nkiln.ignite()\n```"),
     "stub": ("`kiln.stubbed.Message`", "`kiln.stubbed.Record`"),
     "file's name": ("`kiln.uuid.report.jsonl`", "`kiln.uuid.report`"),
+    "package's name": ("`kiln.deb`", "`kiln.debug_mode`"),
+    "setting's key": ("`kiln.blue`", "`kiln.green`"),
     "argument's stand-in": ("- `load_shelf(folder)`: loads it", "## `load_shelf(folder)`"),
     "annotation": ("## `fire(pot: Callable[..., Any])`", "## `fire(vase: Callable[..., Any])`"),
     "unknown base": (STORE + "Net().save_pretrained()\n```", STORE + "Table().insert_many()\n```"),
@@ -116,6 +118,13 @@ PAIRS = {
     "open prefix": (" ".join(f"`KILN_POT_{own}`" for own in "ABCDE"), "`KILN_POT_A`"),
 }  # fmt: skip
 # ruff: noqa: E501
+
+
+@pytest.mark.parametrize(("key", "findings"), [("prefix + name.upper()", 0), ("'KILN_A'", 1)])
+def test_a_variable_may_be_read_under_a_name_that_is_worked_out(key, findings):
+    code = f"import os\ndef read(prefix, name, glaze_tint):\n    return os.environ[{key}]"
+    files = {"src/kiln/env.py": code, "README.md": "Set `KILN_GLAZE_TINT`."}
+    assert len(problems(examine(PROJECT | files))) == findings
 
 
 @pytest.mark.parametrize("name", PAIRS)
