@@ -54,6 +54,9 @@ class AbsentNames:
             if not ((found := own_import.match(line)) and found[1] in api.packages)
             for word in re.findall(r"\w+", line)
         }
+        self._defined = {
+            name for _, line in lines for name in re.findall(r"\b(?:def|class) (\w+)", line)
+        }
         self.in_other_languages = {
             name
             for language, line in lines
@@ -204,7 +207,7 @@ class AbsentNames:
         successors = self._successors(name) if is_compound else set()
         # An example or a test may define it, unless the code has a like name that none knows.
         is_used = name in self._source.files.words_in_tests or (
-            name in self.in_examples and not is_marked
+            name in (self._defined if is_marked else self.in_examples)
         )
         is_hedged = bool(_OF_THE_READER.search(before[-45:]))
         first = name.partition("_")[0]

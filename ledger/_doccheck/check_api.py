@@ -295,7 +295,8 @@ class ApiCheck:
         )
         if is_declared and definition and isinstance(definition.body[0], ast.FunctionDef):
             arguments = definition.body[0].args
-            if passage.kind != "heading" and not re.search(r"[=:]", text):
+            is_loose = passage.kind != "heading" or passage.roles.get(reference[0]) == "deco"
+            if is_loose and not re.search(r"[=:]", text):
                 # In `move(key)`, the name may only stand for what is passed.
                 known = self._signatures.defaults(item)
                 arguments.args = [own for own in arguments.args if has_twin(own.arg, known)]

@@ -30,7 +30,8 @@ _NOT_PROSE = (
 )
 _OF_ANOTHER_TIME = ("deprecated", "versionchanged", "versionremoved", "todo")
 _OBJECTS = {
-    **dict.fromkeys(("function", "decorator"), "func"),
+    "function": "func",
+    "decorator": "deco",
     **dict.fromkeys(("method", "classmethod", "staticmethod"), "meth"),
     **dict.fromkeys(("attribute", "property"), "attr"),
     **dict.fromkeys(("class", "exception"), "class"),

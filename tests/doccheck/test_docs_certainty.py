@@ -101,6 +101,8 @@ PAIRS = {
     "package's name": ("`kiln.deb`", "`kiln.debug_mode`"),
     "setting's key": ("`kiln.blue`", "`kiln.green`"),
     "argument's stand-in": ("- `load_shelf(folder)`: loads it", "## `load_shelf(folder)`"),
+    "decorator's argument": (("a.rst", ".. decorator:: load_shelf(function)"), ("a.rst", ".. function:: load_shelf(function)")),
+    "example's function": (("a.rst", ":func:`rack`::\n\n  def rack(): ..."), ("a.rst", ":func:`rack`::\n\n  rack()")),
     "annotation": ("## `fire(pot: Callable[..., Any])`", "## `fire(vase: Callable[..., Any])`"),
     "unknown base": (STORE + "Net().save_pretrained()\n```", STORE + "Table().insert_many()\n```"),
     "guessed class": (CALLS.replace("db.insert", "db = other.open()\ndb.insert"), CALLS),
