@@ -305,3 +305,23 @@ def test_the_cheaper_of_two_runs_brings_the_other_into_view(book, cost, found):
     again = [own | {"cost": cost, "response": f"{own['response']}."} for own in rows(27, 2)]
     imported(book, again, "again.jsonl", model="m", task="t")
     assert findings([("$1.24", "cost run=1")]) == [found]
+
+
+def test_a_run_without_repeats_is_in_view_of_their_agreement_by_its_task_score(book):
+    imported(book, list(rows(15, 2)), model="m", task="t")
+    part = [own | {"repeat": repeat} for repeat in (1, 2) for own in list(rows(15, 2))[:10]]
+    imported(book, part, "part.jsonl", model="m", task="t")
+    steady = ("10 of 10", f"answer_agreement run={list(book.records(kind='run'))[1].seq}")
+    assert findings([steady]) == [["sibling-runs"]]
+    assert findings([steady, ("50%", "task_score run=1")]) == [[], []]
+
+
+@pytest.mark.parametrize("rival", ["small", "by number"])
+@pytest.mark.parametrize(("label", "found"), [("big", []), ("small", ["mislabelled-figure"])])
+def test_a_difference_stands_in_the_row_of_its_own_model(results, rival, label, found):
+    if rival == "by number":
+        runs = ledger.Ledger().records(kind="run")
+        rival = next(run.seq for run in runs if run.body["model"] == "small")
+    bound = f"50 points<!-- ledger: figure task_score.difference model=big against={rival} -->"
+    Path("post.md").write_text(f"| Model | Change |\n|---|---|\n| {label} | {bound} |\n")
+    assert [own.code for own in ledger.run_audit().problems if own.file == "post.md"] == found

@@ -154,7 +154,9 @@ def require_agreement(
 ) -> None:
     """`runs` are those whose figure is bound. The figure that `leads` a cell is its main one."""
     metric = selector["metric"]
-    for run in runs:
+    # A difference rests on its rival too, but stands in the row of the selected run.
+    own = [run for run in runs if selector.get("against") not in (run.label, run.model)]
+    for run in own or runs:
         bound = {
             "model": run.model,
             "run": run.label,

@@ -213,10 +213,23 @@ class Quoted:
         figure = quote.figure
         keys = [(sibling.label, quote.name, figure.slice)]
         selector = {"slice": figure.slice or ""}
-        if quote.score and not self._facts.score(sibling, selector, figure.metric):
+        if quote.score:
+            lacks_it = not self._facts.score(sibling, selector, figure.metric)
+        else:
+            lacks_it = is_of_one_run(quote.name) and self._fact(sibling, quote).value is None
+        if lacks_it:
             keys.append((sibling.label, "task_score", None))
         told = (self._figures[key] for key in keys if key in self._figures)
         return sibling.label in (quote.beside or ()) or any(own.beside is None for own in told)
+
+    def _fact(self, run: ScoredRun, quote: _Quote) -> Fact:
+        """The quoted figure of an analysis, for this run."""
+        selector = quote.selector or {}
+        same = {key: value for key, value in selector.items() if key not in ("model", "task")}
+        try:
+            return self._facts.facts(same | {"run": run.label, "metric": quote.name})[0][1]
+        except BindingError:
+            return Fact(None)
 
     def _of_siblings(self, quote: _Quote) -> Iterator[Problem]:
         figure = quote.figure
@@ -227,7 +240,7 @@ class Quoted:
             if not self._is_in_view(own.run, quote)
         }
         if quote.selector and not quote.score and is_of_one_run(quote.name):
-            yield from self._of_an_analysis(quote, quote.selector, others)
+            yield from self._of_an_analysis(quote, others)
         # A count has no alternative of its own, so each rate that it is part of stands in for it.
         metrics = [figure.metric, *filter(None, [_COUNTED_IN.get(figure.metric)])]
         for metric in metrics:
@@ -250,20 +263,10 @@ class Quoted:
             doubt = Doubt(None, attempts, (), worst.metric, worst.value, worst.instead)
             yield self._problem("sibling-runs", quote, message, doubt if plain else None)
 
-    def _of_an_analysis(
-        self, quote: _Quote, selector: dict[str, str], others: dict[str, ScoredRun]
-    ) -> Iterator[Problem]:
+    def _of_an_analysis(self, quote: _Quote, others: dict[str, ScoredRun]) -> Iterator[Problem]:
         """Runs with one score can still differ in their calibration or their cost."""
         run = quote.figure.run
-        same = {key: value for key, value in selector.items() if key not in ("model", "task")}
-
-        def fact_of(own: ScoredRun) -> Fact:
-            try:
-                return self._facts.facts(same | {"run": own.label, "metric": quote.name})[0][1]
-            except BindingError:
-                return Fact(None)
-
-        fact = fact_of(run)
+        fact = self._fact(run, quote)
         for other, shared, certain in self._siblings.of(run):
             is_scored = other.counts or (
                 other.summary.withdrawn and not other.summary.superseded_by
@@ -271,7 +274,7 @@ class Quoted:
             is_a_repeat = certain and is_scored and other.tally.planned == run.tally.planned
             if not (shared and is_a_repeat and other.label in others):
                 continue
-            if fact.value is None or (instead := fact_of(other)).value is None:
+            if fact.value is None or (instead := self._fact(other, quote)).value is None:
                 continue
             least = _SHARE_APART if fact.proportion else _AMOUNT_APART * abs(fact.value)
             if abs(fact.value - instead.value) > least:

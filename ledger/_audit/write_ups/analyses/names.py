@@ -95,7 +95,7 @@ def headings(runs: Sequence[ScoredRun]) -> dict[str, str]:
 
 def is_of_one_run(name: str) -> bool:
     alone = (of_a_run.calibrated, of_a_run.spent, of_a_run.behaved, policies.replayed)
-    return name in FIGURES and FIGURES[name].find in alone
+    return name in FIGURES and FIGURES[name].find in (*alone, across_runs.repeated)
 
 
 def suggestion(name: str) -> str:
