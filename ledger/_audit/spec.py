@@ -231,8 +231,15 @@ def plan_for_ledger(spec: PathLike | None, ledger: PathLike | None) -> Plan:
             plan = plan_of(file, source)
         if plan.ledger and plan.ledger.folder.resolve() == source.folder.resolve():
             own.append(plan)
+    # Another file may point at it, to check a page that quotes it. That is not its own audit.
+    home = source.folder.resolve().parent
+    unnamed = [plan for plan in own if not plan.spec.ledger]
+    if any(plan.file and plan.file.resolve().parent == home for plan in unnamed):
+        own = unnamed
     if len(own) > 1:
-        raise LedgerError("bad-option", "Several audit files are about this ledger. Name one.")
+        names = ", ".join(shown(plan.file) for plan in own if plan.file)
+        message = f"Several audit files are about this ledger: {names}. Name one with --audit."
+        raise LedgerError("bad-option", message)
     pages = {} if files else {shown(path): path for path in bound_pages(Path())}
     return own[0] if own else Plan(None, Spec(), source, pages, None)
 

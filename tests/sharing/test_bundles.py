@@ -184,6 +184,16 @@ def test_replication_answers_each_question_and_runs_nothing(filled):
     assert not list(Path().rglob("ran"))
 
 
+def test_the_audit_file_beside_a_ledger_goes_before_one_that_points_at_it(filled):
+    Path("audits").mkdir()
+    Path("audit.toml").touch()
+    Path("audits/quoting.toml").write_text('ledger = "../evals.ledger"')
+    assert ledger.bundle("evals.zip").audit == "files/audit.toml"
+    Path("audits/quoting.toml").write_text("")
+    with pytest.raises(ledger.LedgerError, match=r"audit\.toml, audits/quoting\.toml"):
+        ledger.bundle("other.zip")
+
+
 def test_without_a_key_nothing_is_confirmed(key):
     done = cli("replicate", "evals.zip", LEDGER_HOME="stranger")
     assert done.returncode == 3 and "nobody you trust" in done.stdout
