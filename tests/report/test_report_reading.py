@@ -102,6 +102,15 @@ def test_a_rate_that_was_not_measured_has_no_column_and_orders_nothing(book, und
     assert text.splitlines()[2].startswith("On exam, strong has the higher task score")
 
 
+def test_a_trial_on_some_items_stands_apart_and_leaves_the_rest_ranked(book, undrawn):
+    trial = write_table(answers("weak", 5, 0), "trial.jsonl")
+    ledger.import_logs(book, trial, ledger.ImportOptions(task="exam"))
+    reported(book, answers("strong", 28, 2) + answers("weak", 10, 20))
+    assert "strong has the higher task score of 2 runs" in section("opening")
+    assert "also has 1 other run" in section("opening")
+    assert "exam, on a part of its items" in section("results")
+
+
 def test_runs_with_other_items_have_no_winner(book, undrawn):
     reported(
         book, answers("few", 10, 0) + answers("all", 15, 15) + answers("all", 5, 0, "ESCALATE")

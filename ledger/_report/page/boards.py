@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
 from ledger._analysis.boards import boards
@@ -87,6 +87,8 @@ class Board:
     slices: list[str]
     # How its runs are not like each other, in words. Empty if they are.
     unlike: str
+    # Whether each of its runs took only some items of a run on another board.
+    is_a_part: bool = False
 
     @property
     def measured(self) -> list[str]:
@@ -114,7 +116,33 @@ def boards_of(runs: Sequence[ScoredRun], by: str, prices: Mapping[str, Price]) -
     counting = [run for run in runs if run.counts]
     alike = [list(filter(has_rates, counting)), *by_scorer(counting)]
     models = model_names(run.model for run in runs)
-    return [_board(together, by, prices, models) for own in alike for together in boards(own)]
+    found = []
+    for together in (together for own in alike for together in boards(own)):
+        labels = _on_a_part(together)
+        whole = [run for run in together if run.label not in labels]
+        found.append(_board(whole, by, prices, models))
+        if parts := [run for run in together if run.label in labels]:
+            found.append(replace(_board(parts, by, prices, models), is_a_part=True))
+    return found
+
+
+def _on_a_part(runs: list[ScoredRun]) -> set[str]:
+    """Trials and repeats on at most half the items of another run of their model.
+
+    On one board with the whole runs, they would leave none of those ranked.
+    """
+    uses = Counter(run.model for run in runs)
+    asked = [
+        (run, {attempt.question for attempt in run.tally.attempts()})
+        for run in runs
+        if uses[run.model] > 1
+    ]
+    most = {run.model: own for run, own in sorted(asked, key=lambda pair: len(pair[1]))}
+    return {
+        run.label
+        for run, own in asked
+        if own < most[run.model] and 2 * len(own) <= len(most[run.model])
+    }
 
 
 def _board(

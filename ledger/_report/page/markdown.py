@@ -44,6 +44,7 @@ def markdown_of(
     lines += [] if signed else ["These figures are from an unsigned log.", ""]
     for board in boards:
         more = f", and {len(board.tasks) - 5:,} more" * (len(board.tasks) > 5)
+        more += ", on a part of its items" * board.is_a_part
         lines += [f"## {_text(', '.join(board.tasks[:5]))}{more}", ""]
         lines += [f"**Not like with like.** {_prose(board.unlike)}", ""] if board.unlike else []
         lines += _rates_table(board, [(row, None, row.rates) for row in board.rows], signed=signed)

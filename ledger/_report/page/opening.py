@@ -38,7 +38,8 @@ def result_of(boards: Sequence[Board], runs: Sequence[ScoredRun], tolerance: flo
     """Of the largest group of runs. The worst over-claiming is sought in all of them."""
     models = model_names(run.model for run in runs)
     counting = [run for run in runs if run.counts]
-    board = max((own for own in boards if own.ranked), key=lambda own: len(own.rows), default=None)
+    whole = (own for own in boards if own.ranked and not own.is_a_part)
+    board = max(whole, key=lambda own: len(own.rows), default=None)
     if board and len(board.rows) > 1:
         pieces, told = list(_of_several(board)), len(board.rows)
     elif board and has_rates(board.rows[0].run):
