@@ -107,5 +107,5 @@ def asides_of(report: ScoreReport) -> list[str]:
         lines += wrap(f"Required {text}: holds in {sum(held):,} of {count(len(held), 'place')}.")
     if suspects := sum(suspect.strong for suspect in report.suspects):
         items = count(suspects, "item")
-        lines.append(f"Suspect keys: on {items}, able models agree on another answer.")
+        lines.append(f"Suspect keys: on {items}, models share another answer, or a mistake.")
     return lines

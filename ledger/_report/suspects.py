@@ -20,7 +20,7 @@ def suspect_lines(report: ScoreReport) -> list[str]:
         if strong:
             lines += wrap(
                 f"Suspect keys in {order.task}: on {len(strong):,} of "
-                f"{count(order.items, 'item')}, able models agree on another answer"
+                f"{count(order.items, 'item')}, models agree on another answer"
             )
             header = ["item", "key", "preferred", "models for it"]
             lines += table([header, *map(_row, strong[:_SHOWN])]) + wrap(_fate(order), "  ")
