@@ -2,12 +2,13 @@
 PYTHON ?= python3
 BIN := .venv/bin
 LEDGER ?= $(BIN)/ledger
+SIGNERS := --grader-key keys/declining/grader.vkey --auditor-key keys/declining/auditor.vkey
 
 .PHONY: demo test audit lint fuzz mutate benchmark generated
 
 demo: .venv/plain
-	$(LEDGER) recompute-scores audits/escalation/evals.ledger --key keys/escalation.vkey
-	$(LEDGER) audit escalation --key keys/escalation.vkey
+	$(LEDGER) recompute-scores audits/declining/evals.ledger --key keys/declining.vkey
+	$(LEDGER) audit declining --key keys/declining.vkey $(SIGNERS)
 
 # Tests start many processes, and each would compile the package where Python keeps no bytecode.
 test: .venv/with-test
@@ -17,7 +18,7 @@ test: .venv/with-test
 # The examples make keys, so they get a home of their own.
 audit: .venv/with-test
 	home=$$(mktemp -d) && trap 'rm -rf "$$home"' EXIT && \
-	LEDGER_HOME=$$home $(LEDGER) audit --execute $(addprefix --key ,$(wildcard keys/*.vkey))
+	LEDGER_HOME=$$home $(LEDGER) audit --execute $(SIGNERS) $(addprefix --key ,$(wildcard keys/*.vkey))
 
 lint: .venv/with-lint
 	$(BIN)/ruff check .
