@@ -7,7 +7,7 @@ SIGNERS := --grader-key keys/declining/grader.vkey --auditor-key keys/declining/
 .PHONY: demo test audit lint fuzz mutate benchmark generated
 
 demo: .venv/plain
-	$(LEDGER) recompute-scores audits/declining/evals.ledger --key keys/declining.vkey
+	$(LEDGER) results audits/declining/evals.ledger 10 4733 --key keys/declining.vkey
 	$(LEDGER) audit declining --key keys/declining.vkey $(SIGNERS)
 
 # Tests start many processes, and each would compile the package where Python keeps no bytecode.

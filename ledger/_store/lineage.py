@@ -29,8 +29,9 @@ class Lineage:
             records = self._records = VerifiedLedger(proof, files, verification)
             self._parents = {start: own.parents for start, own in files.stretches.items()}
             if unchanged := sum(own.stop - own.start for own in files.unchanged):
-                known = "whose bytes are still those that this machine wrote or verified"
-                verification.not_checked.append(f"anew, {count(unchanged, 'record')} {known}")
+                known = "that this machine wrote or verified, and that still have the same hash"
+                records = count(unchanged, "record")
+                verification.not_checked.append(f"for a second time, {records} {known}")
         self.verified = verification, records
 
     @cached_property

@@ -87,7 +87,9 @@ def test_a_failure_among_many_runs_and_doubts_is_shown(book):
 
 def test_the_demo_ends_with_at_most_60_lines(monkeypatch):
     monkeypatch.chdir(ROOT)
-    recipe = Path("Makefile").read_text().partition("\ndemo:")[2].partition("\n\n")[0]
+    makefile = Path("Makefile").read_text()
+    recipe = makefile.partition("\ndemo:")[2].partition("\n\n")[0]
+    recipe = recipe.replace("$(SIGNERS)", re.search("SIGNERS := (.*)", makefile)[1])
     commands = re.findall(r"\$\(LEDGER\) (.*)", recipe)
     assert commands and sum(1 + len(run(*shlex.split(own))) for own in commands) <= 60
 

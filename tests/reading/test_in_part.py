@@ -153,7 +153,7 @@ def test_words_of_a_header_in_a_body_are_no_record(three):
 def test_what_was_written_or_verified_here_is_not_checked_twice(three, checked, monkeypatch):
     size = len(read_lines(three))
     report = ledger.Results(three).failures("b")
-    assert checked == [0] and f"anew, {size - 1} records" in report.not_checked[-1]
+    assert checked == [0] and f"second time, {size - 1} records" in report.not_checked[-1]
     monkeypatch.setenv("LEDGER_HOME", str(Path("stranger").absolute()))
     results = ledger.Results(three, key=three.verifier_key)
     for most in (size, 10):
