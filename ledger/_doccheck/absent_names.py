@@ -8,8 +8,8 @@ from functools import cached_property
 from ledger._doccheck.api import Api
 from ledger._doccheck.api_findings import ApiFindings
 from ledger._doccheck.findings import hint, nearest
-from ledger._doccheck.likeness import PLACEHOLDER, Names, words_of
-from ledger._doccheck.meanings import KIND, STANDARD_NAMES
+from ledger._doccheck.likeness import PLACEHOLDER, STANDARD_NAMES, Names, words_of
+from ledger._doccheck.meanings import KIND
 from ledger._doccheck.pages import PYTHON_ROLES, Page, Passage
 from ledger._doccheck.shell import PLAIN, SESSIONS, SHELLS
 from ledger._doccheck.snippets import PYTHON_BLOCKS
@@ -209,7 +209,9 @@ class AbsentNames:
         is_used = name in self._source.files.words_in_tests or (
             name in (self._defined if is_marked else self.in_examples)
         )
-        is_hedged = bool(_OF_THE_READER.search(before[-45:]))
+        # In "For example, the `x` method", the example is the whole sentence.
+        lead = re.sub(r"^\s*For (?:example|instance),", "", before) if is_called else before
+        is_hedged = bool(_OF_THE_READER.search(lead[-45:]))
         first = name.partition("_")[0]
         is_extended = "_" in name and any(
             name.startswith(own)

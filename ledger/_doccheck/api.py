@@ -299,6 +299,10 @@ class Api:
             and any(own.parent and own.parent.is_module and not own.is_attribute for own in items)
         )
 
+    @cached_property
+    def members(self) -> Names:
+        return Names(filter(self.is_of_a_class, self.by_name))
+
     def is_of_a_class(self, name: str) -> bool:
         return any(item.parent and item.parent.is_class for item in self.by_name.get(name, []))
 

@@ -7,7 +7,7 @@ import griffe
 from ledger._doccheck.api import Api, Found, Missing, existing
 from ledger._doccheck.findings import DocFindings, Place, instead
 from ledger._doccheck.inference import Inference
-from ledger._doccheck.likeness import PLACEHOLDER, has_twin
+from ledger._doccheck.likeness import PLACEHOLDER, Names, has_twin
 from ledger._doccheck.signatures import REQUIRED, Signatures
 from ledger._doccheck.statements import Stated, Statement, compare
 
@@ -19,14 +19,16 @@ class ApiFindings(DocFindings):
         self.reported_parameters: set[tuple[str, int, str]] = set()
         self.signatures, self.inference = Signatures(api), Inference(api)
 
-    def count(self, found: Found, place: Place) -> griffe.Object | None:
+    def count(self, found: Found, place: Place, owner: str = "") -> griffe.Object | None:
+        """`owner` is where the text says that it is, which need not be where it is defined."""
         if isinstance(found, Missing) and not PLACEHOLDER.search(found.name):
             others = instead(found.name, self._api.names_in(found.owner))
-            self.differs(place, "unknown-name", f"{found.owner.path} has no {found.name}.{others}")
-        elif not existing(found):
-            self.undecided()
+            message = f"{found.owner.path} has no {found.name}.{others}"
+            self.differs(place, "unknown-name", message, (found.owner.path, found.name))
+        elif item := existing(found):
+            self.holds((owner or item.path.rpartition(".")[0], item.name))
         else:
-            self.holds()
+            self.undecided()
         return existing(found)
 
     def check_parameter(
@@ -35,13 +37,15 @@ class ApiFindings(DocFindings):
         """With `is_meant`, the name stands where a required one is lacking."""
         signature = self.signatures.of(item)
         if signature and (name in signature.defaults or name in signature.variadic):
-            self.holds()
+            self.holds((f"{item.path}()", name))
             return True
+        known = signature.defaults if signature else {}
+        is_alike = has_twin(name, known) or Names(known).successor(name)
         is_lost = (
             signature
             and not self._api.source.mentions(name)
             and not name.startswith("_")
-            and (signature.keeps_keywords or is_meant or has_twin(name, signature.defaults))
+            and (signature.keeps_keywords or is_meant or is_alike)
         )
         if not signature or (signature.takes_other_keywords and not is_lost):
             self.undecided()
@@ -49,7 +53,7 @@ class ApiFindings(DocFindings):
             names = signature.defaults.keys() - {"self", "cls"}
             message = f"{item.path} has no parameter {name}.{instead(name, names)}"
             self.reported_parameters.add((place.file, place.line, name))
-            self.differs(place, "unknown-parameter", message)
+            self.differs(place, "unknown-parameter", message, (f"{item.path}()", name))
         return False
 
     def check_default(self, items: list[griffe.Object], statement: Statement) -> None:

@@ -82,6 +82,7 @@ class ApiCheck:
         self._signed: dict[tuple[str, ...], list[griffe.Object]] = {}
         self._inferred: dict[int, list[griffe.Object]] = {}
         section: tuple[str, ...] = ()
+        self.findings.page = None  # An example's imports say whose its names are.
         for block in page.blocks:
             if block.headings != section:
                 section = block.headings
@@ -92,6 +93,7 @@ class ApiCheck:
             for tree, place, shown in snippets(block):
                 self._stub(tree, block, place)
                 self._code.run(tree, place, shown)
+        self.findings.page = page.file
         for line in command_lines(page):
             if len(line.words) > 2 and PYTHON.fullmatch(line.words[0]) and line.words[1] == "-m":
                 self._run_module(line.words[2], line.place)
@@ -195,7 +197,8 @@ class ApiCheck:
             found = self._meanings.lookup(name, passage.headings)
         items = [meant for meant in found if isinstance(meant, griffe.Object)]
         if items:
-            self.findings.holds()
+            owner = existing(self._api.find(name.rpartition(".")[0]))
+            self.findings.count(items[0], place, owner.path if owner else "")
             if reference["call"] and len(items) == 1:
                 self._call(reference, items[0], passage, offset)
         elif not found:

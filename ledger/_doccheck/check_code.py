@@ -11,10 +11,15 @@ from ledger._doccheck.api import Api, Missing, existing
 from ledger._doccheck.api_findings import ApiFindings
 from ledger._doccheck.findings import Place, nearest
 from ledger._doccheck.inference import Instance, Meaning, Several
-from ledger._doccheck.likeness import PLACEHOLDER, has_kin, has_twin
+from ledger._doccheck.likeness import PLACEHOLDER, STANDARD_NAMES, Names, has_kin, has_twin
 from ledger._doccheck.signatures import REQUIRED
 from ledger._doccheck.source import Function, arguments_of, imported, last_name
 from ledger._doccheck.statements import Stated, Statement, compare
+
+
+def _root(node: ast.expr) -> str:
+    """`a` for `a.b().c`."""
+    return re.findall(r"(?:await )?(\w*)", ast.unparse(node))[0]
 
 
 class CodeCheck:
@@ -26,6 +31,8 @@ class CodeCheck:
         self._assigned: set[str] = set()
         # Names of what other packages made.
         self._foreign: set[str] = set()
+        # Names of what the project made, though its class may not be known.
+        self._derived: set[str] = set()
         # The project's names that the page calls without importing them.
         self._taken_for_granted: set[str] = set()
         self._place = Place("", 0)
@@ -75,8 +82,8 @@ class CodeCheck:
             case ast.Await(value):
                 return self._visit(value)
             case ast.Assign([ast.Name(name)], value) | ast.NamedExpr(ast.Name(name), value):
-                self._bind(name, self._visit(value))
-                root = re.findall(r"(?:await )?(\w*)", ast.unparse(value))[0]
+                self._bind(name, self._visit(value), value)
+                root = _root(value)
                 is_ours = root not in self._foreign and (
                     root in self.names or root in self._api.by_name or root in self.usual
                 )
@@ -85,10 +92,10 @@ class CodeCheck:
                 declared = self._annotated(annotation)
                 self._bind(name, (self._visit(value) if value else None) or declared)
             case ast.withitem(value, ast.Name(name)):
-                self._bind(name, self._inference.entered(self._visit(value)))
+                self._bind(name, self._inference.entered(self._visit(value)), value)
             case ast.For(ast.Name(name), items, body) | ast.AsyncFor(ast.Name(name), items, body):
                 several = self._visit(items)
-                self._bind(name, several.each if isinstance(several, Several) else None)
+                self._bind(name, several.each if isinstance(several, Several) else None, items)
                 for statement in body:
                     self._visit(statement)
             case ast.ExceptHandler(kind, str(name), body) if kind:
@@ -101,11 +108,19 @@ class CodeCheck:
                 for child in reversed(list(ast.iter_child_nodes(node))):
                     self._visit(child)
             case _:
+                if isinstance(node, ast.Dict):
+                    self._keys(node)
                 for child in ast.iter_child_nodes(node):
                     self._visit(child)
         return None
 
-    def _bind(self, name: str, meaning: Meaning) -> None:
+    def _bind(self, name: str, meaning: Meaning, value: ast.expr | None = None) -> None:
+        root = _root(value) if value else ""
+        is_own = root in self._derived or bool(root and self._meaning(root))
+        is_own |= root not in self.names and root in self._api.by_name and root[0].isupper()
+        if is_own:
+            self._foreign.discard(name)
+        (self._derived.add if is_own else self._derived.discard)(name)
         self.names[name] = meaning
         self.bound.append((name, meaning))
 
@@ -129,32 +144,62 @@ class CodeCheck:
             if is_assumed and isinstance(owner, griffe.Module) and self._api.is_of_a_class(name):
                 return None  # An object may be named after its package.
             if isinstance(owner, Instance) and (is_assumed or not owner.is_exact):
-                found = None if self._api.source.mentions(name) else found
+                found = None if self._may_be_member(name) else found
             if found and name in self._assigned:
                 is_renamed = not self._api.source.mentions(name) and has_twin(
                     name, self._api.names_in(found.owner)
                 )
                 found = found if is_renamed else None
+        holder = owner.of if isinstance(owner, Instance) else owner
         place = self._place.below((node.end_lineno or 1) - 1)
-        return self._inference.value(self._findings.count(found, place), owner)
+        return self._inference.value(self._findings.count(found, place, holder.path), owner)
+
+    def _may_be_member(self, name: str) -> bool:
+        source = self._api.source
+        return (
+            self._api.is_of_a_class(name)
+            or name in source.assigned_attributes
+            or name in source.attributes
+            or name in source.strings
+        )
+
+    def _is_stray(self, name: str, holder: ast.expr) -> bool:
+        """Used on nothing that another package made, and unknown to the whole project."""
+        root, source = _root(holder), self._api.source
+        return not (
+            root in self._foreign
+            or root in source.outside_packages
+            or root in STANDARD_NAMES
+            or name in STANDARD_NAMES
+            or name in self.defined
+            or source.mentions(name)
+            or name in source.files.words_in_tests
+        )
 
     def _of_unknown_object(self, node: ast.Attribute) -> None:
-        """A variable that is named after a class, with nearly the name of one of its members."""
-        variable, name, source = getattr(node.value, "id", ""), node.attr, self._api.source
-        if (
-            len(variable) < 3
-            or variable in self._foreign
-            or variable in self.receivers
-            or name in self._assigned
-            or source.mentions(name)
-        ):
+        """A member that the project lacks, named nearly as one that it has."""
+        variable, name = last_name(node.value), node.attr
+        if variable in self.receivers or name in self._assigned or not self._is_stray(name, node):
             return
-        classes = self._api.by_name.get(variable.title().replace("_", ""), [])
-        for item in (
-            classes if name not in source.files.words_in_tests and name not in self.defined else []
-        ):
+        for item in self._api.by_name.get(variable.title().replace("_", ""), []):
             if item.is_class and has_kin(name, self._api.names_in(item)):
                 self._findings.count(Missing(item, name), self._at(node))
+                return
+        if _root(node) in self._derived and (close := self._api.members.successor(name)):
+            place = self._place.below((node.end_lineno or 1) - 1)
+            message = f"No class has {name}. The nearest is {close}."
+            self._findings.differs(place, "unknown-name", message, (variable, name))
+
+    def _keys(self, node: ast.Dict) -> None:
+        """A key that the project lacks, among the fields of one of its classes."""
+        keys = {str(own.value): own for own in node.keys if isinstance(own, ast.Constant)}
+        strays = [key for key, own in keys.items() if self._is_stray(key, own)]
+        others = keys.keys() - strays
+        for item in self._api.by_name.get(min(others), []) if len(strays) == 1 and others else ():
+            names = self._api.names_in(item.parent) if item.parent and item.parent.is_class else []
+            if others <= set(names) and (close := Names(set(names) - others).successor(strays[0])):
+                message = f"Nothing reads the setting {strays[0]}. The nearest is {close}."
+                self._findings.differs(self._at(keys[strays[0]]), "unknown-setting", message)
                 return
 
     def _meaning(self, name: str) -> Meaning:
@@ -193,8 +238,21 @@ class CodeCheck:
         )
         if len(bases) != 1 or not isinstance(bases[0], griffe.Class) or is_outline:
             return None
+        self._overrides(bases[0], [part for part in node.body if isinstance(part, Function)])
         inner = (getattr(part, "name", None) or getattr(part, "id", "") for part in ast.walk(node))
         return Instance(bases[0], is_exact=False, added=frozenset(inner))
+
+    def _overrides(self, base: griffe.Class, methods: list[Function]) -> None:
+        """One that the project lacks, where a like one that must be supplied is left out."""
+        defined = {method.name for method in methods}
+        lacking = [
+            name
+            for name in set(self._api.names_in(base)) - defined
+            if self._inference.is_abstract(self._api.member(base, name))
+        ]
+        for method in methods:
+            if has_kin(method.name, lacking) and not self._api.source.mentions(method.name):
+                self._findings.count(Missing(base, method.name), self._at(method))
 
     def _import(self, node: ast.Import | ast.ImportFrom) -> None:
         for alias, (name, dotted) in zip(node.names, imported(node), strict=True):
@@ -209,7 +267,9 @@ class CodeCheck:
             ):
                 continue
             full = alias.name if isinstance(node, ast.Import) else dotted.removesuffix(".*")
-            item = self._findings.count(self._api.find(full), self._at(alias))
+            item = self._findings.count(
+                self._api.find(full), self._at(alias), full.rpartition(".")[0]
+            )
             if item and name == "*":
                 del self.names[name]
                 for member in self._api.names_in(item):
@@ -308,14 +368,18 @@ class CodeCheck:
 
     def _of_unknown_function(self, call: ast.Call) -> None:
         """A keyword that the source never spells, nearly that of a function of the same name."""
-        root = re.findall(r"\w*", ast.unparse(call.func))[0]
+        root = _root(call.func)
         if root in self._foreign or (isinstance(call.func, ast.Name) and root in self.names):
             return
         items = self._api.by_name.get(last_name(call), [])
+        others = {given.arg for given in call.keywords}
         for given in call.keywords:
             if given.arg and not self._api.source.mentions(given.arg):
                 for item in items:
-                    if has_twin(given.arg, self._findings.signatures.defaults(item)):
+                    known = self._findings.signatures.defaults(item)
+                    is_among_own = others and others - {given.arg} <= known.keys()
+                    is_alike = has_twin(given.arg, known) or Names(known).successor(given.arg)
+                    if is_alike or (is_among_own and len(others) > 2):
                         self._findings.check_parameter(item, given.arg, self._at(given))
                         break
 

@@ -127,12 +127,12 @@ class CommandCheck:
             elif flag in listed and above and not above[0].is_group and owners and not is_inherited:
                 self._usage.flag(*above, flag, place, is_typed=False)
             elif owners:
-                self.findings.holds()
+                self.findings.holds(("", flag))
             elif self._may_be_foreign(flag, passage, offset, is_listed=flag in listed):
                 self.findings.undecided()
             else:
                 message = f"No command has the option {flag}.{instead(flag, self._flags)}"
-                self.findings.differs(place, "unknown-option", message)
+                self.findings.differs(place, "unknown-option", message, ("", flag))
 
     def _may_be_foreign(self, flag: str, passage: Passage, offset: int, *, is_listed: bool) -> bool:
         commands = self._programs.commands

@@ -243,8 +243,9 @@ class EnvironmentCheck:
                 )
 
     def _variable(self, name: str, place: Place, *, is_listed: bool = False) -> None:
+        about = (name.partition("_")[0], name)
         if name in self.read:
-            self.findings.holds()
+            self.findings.holds(about)
             return
         # After a renaming, the code reads a like name that the docs never give.
         is_renamed = has_twin(name, self._undocumented) or any(
@@ -254,7 +255,7 @@ class EnvironmentCheck:
             not _OF_OTHER_TOOLS.fullmatch(name)
             and name.partition("_")[0].lower() not in self._source.outside_packages
             and (
-                (is_listed and not name.endswith(("_API_KEY", "_TOKEN")))
+                (is_listed and not name.endswith(("_API_KEY", "_API_BASE", "_TOKEN")))
                 or name.startswith(self._possible_prefixes)
                 or bool(nearest(name, self.read, 0.85))
                 or any(_are_akin(name, other) for other in self._undocumented)
@@ -273,7 +274,7 @@ class EnvironmentCheck:
             self.findings.undecided()
         else:
             message = f"Nothing reads the environment variable {name}.{instead(name, self.read)}"
-            self.findings.differs(place, "unknown-variable", message)
+            self.findings.differs(place, "unknown-variable", message, about)
 
     def _has_sibling(self, name: str) -> bool:
         start = "_".join(name.split("_")[:2]) + "_"

@@ -36,6 +36,10 @@ _PLACEHOLDER = re.compile(
     r"|(?:^|/)(?:path|dir|folder|file(?:name)?|example|new|custom)(?:[_.-]|$)"
 )
 _WRITTEN = (".py", ".sh", ".md", ".rst", ".toml", ".yaml", ".yml", ".ipynb", ".cfg", ".ini")
+_OUTPUT = r">|-\w*[oO]$|--(?:out|save|dest)"
+_ON_GITHUB = re.compile(
+    r"(https://github\.com/[\w.-]+/([\w.-]+))/(?:blob|tree)/(?:main|master)/([\w./-]+)(?:#.*)?"
+)
 # A reference lets one long address be used any number of times.
 _MAX_ADDRESS = 2000
 # Each hint compares a name with all others.
@@ -104,6 +108,18 @@ class PathCheck:
             for module in source.modules.values()
             if module.path.endswith("/__init__.py") and "." not in module.name
         }
+
+        # Its own repository is named after it, and most links there lead to files that are here.
+        names = {
+            _letters(posixpath.basename(own)) for own in (*self._packages, self._files.root.name)
+        }
+        here: Counter[str] = Counter()
+        for target in {target for page in pages for _, target in page.links}:
+            if (found := _ON_GITHUB.fullmatch(target[:_MAX_ADDRESS])) and _letters(
+                found[2]
+            ) in names:
+                here[found[1]] += 1 if self._files.exists(found[3]) else -1
+        self._repositories = set() if "PKG-INFO" in self._files.paths else set(+here)
 
     def check(self, page: Page) -> None:
         for place, target in page.links if page.owner is None else []:
@@ -236,8 +252,16 @@ class PathCheck:
                     and self._is_in_package(path)
                     and words[0] not in ("touch", "mv", "cp", ">")
                 )
+                is_input |= (
+                    path.endswith(_WRITTEN)
+                    and "/" in path
+                    and index > 1
+                    and words[0] not in ("touch", "mv", "cp", "curl", "wget")
+                    and not re.match(_OUTPUT, before)
+                    and self._has_like_sibling(path)
+                )
                 is_sample = path.startswith(("examples/", "example/", "samples/"))
-                is_output = bool(re.match(r">|-\w*[oO]$|--(?:out|save|dest)", before))
+                is_output = bool(re.match(_OUTPUT, before))
                 if is_input or (is_sample and not is_output) or self._files.exists(path):
                     yield (
                         path,
@@ -303,6 +327,14 @@ class PathCheck:
         return any(posixpath.join(base, folder or top) in self._files.folders for base in bases)
 
     def _link(self, page: Page, place: Place, target: str) -> None:
+        if (found := _ON_GITHUB.fullmatch(target[:_MAX_ADDRESS])) and found[
+            1
+        ] in self._repositories:
+            path, exists = found[3], self._files.exists(found[3])
+            message = f"The link leads to {path}, which does not exist."
+            message += self._hint(path) if exists is False else ""
+            self.findings.record(exists, place, "broken-link", message, (found[1], path))
+            return
         address, _, anchor = (unquote(part) for part in target[:_MAX_ADDRESS].partition("#"))
         address = address.partition("?")[0]
         is_outside = re.match(r"[A-Za-z][\w+.-]*:|//|www\.", address)

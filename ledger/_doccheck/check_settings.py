@@ -43,6 +43,7 @@ def _groups(block: Block) -> Iterator[tuple[str, list[tuple[int, str, str]]]]:
 class SettingsCheck:
     def __init__(self, api: Api, findings: DocFindings) -> None:
         self._source, self._findings = api.source, findings
+        self._members = api.members
         self._own = {normalised(name) for name in api.packages}
         self._keys = {
             *(text.replace("-", "_") for text in api.source.strings if len(text) < 60),
@@ -93,9 +94,10 @@ class SettingsCheck:
         for index, name, value in keys:
             plain = name.replace("-", "_")
             if plain in known and (is_own_table or is_among_own):
-                self._findings.holds()
+                self._findings.holds((f"[{holder}]", name))
             elif not self._is_read(name) and (is_own_table or is_among_own):
                 close = nearest(plain, self._keys - names, 0.75) if "_" in plain else None
+                close = close or self._members.successor(plain)
                 is_certain = is_own_table or (close and block.language != "json" and value)
                 message = f"Nothing reads the setting {name}.{hint(close)}"
                 self._findings.record(
@@ -103,4 +105,5 @@ class SettingsCheck:
                     block.place.below(index),
                     "unknown-setting",
                     message,
+                    (f"[{holder}]", name),
                 )

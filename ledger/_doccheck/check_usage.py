@@ -4,11 +4,12 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import takewhile
 
 from ledger._doccheck.commands import Command, Option
 from ledger._doccheck.findings import DocFindings, Place, instead
-from ledger._doccheck.likeness import PLACEHOLDER, has_twin
+from ledger._doccheck.likeness import PLACEHOLDER, Names, has_twin
 from ledger._doccheck.pages import Block
 from ledger._doccheck.programs import Programs
 from ledger._doccheck.shell import PYTHON, CommandLine
@@ -33,6 +34,18 @@ _COMMON_SCRIPTS = {
 }
 # Every option of a program that is built with one of these is spelled in its source.
 _SELF_CONTAINED = {"cleo", "cyclopts", "decli", "plumbum", "optparse", "argh", "defopt", "getopt"}
+_OF_PLUGINS = {
+    "entry_points",
+    "iter_entry_points",
+    "listdir",
+    "iter_modules",
+    "pluggy",
+    "plugins",
+    "stevedore",
+    "catalogue",
+    "alias",
+    "aliases",
+}
 _HELP_TITLE = re.compile(r"\s?([A-Za-z][\w ]*):\s*|\s*╭─+ ([\w ]+) ─.*|(FLAGS)")
 _HELP_OPTION = re.compile(r"\s{0,12}[│|]?[\s*]{0,4}(--?[A-Za-z](?:\S| (?! ))*)")
 
@@ -45,6 +58,9 @@ class UsageCheck:
         self._by_name: dict[str, list[Module]] = defaultdict(list)
         for module in source.modules.values():
             self._by_name[posixpath.basename(module.path)].append(module)
+        self._functions = " ".join(
+            f"_{own.name.lower()}_" for own in (*source.functions, *source.classes)
+        )
         # For each program, the words that follow its name in the docs.
         self.first_words: dict[str, set[str]] = defaultdict(set)
         # The packages and aliases that the docs tell the reader to add.
@@ -100,7 +116,7 @@ class UsageCheck:
         is_sentence = len(words) > 2 and all(re.fullmatch(r"[\w,.:']+", word) for word in words)
         if not command or (line.is_doubtful and is_sentence and words[0] not in command.commands):
             self.findings.undecided()
-            if not command and name in self._programs.named:
+            if not command:
                 self._unread_program(name, words, line)
             return
         self.findings.holds()
@@ -145,28 +161,40 @@ class UsageCheck:
     def _unread_program(self, name: str, words: list[str], line: CommandLine) -> None:
         first = "".join(words[:1])
         others = self.first_words[name] - {first}
-        has_commands = len(others & self._source.strings) >= max(2, len(others) / 2)
+        spelled = [own for own in others if self._is_declared(own)]
         if (
-            self.spells_all_flags
-            and has_commands
+            len(spelled)
+            >= (max(2, len(others) / 2) if self.spells_all_flags else max(4, len(others) * 0.8))
             and COMMAND_WORD.fullmatch(first)
             and not line.is_doubtful
         ):
-            is_known = (
-                first in self._source.words
-                or self._source.quotes(first)
-                or first.replace("-", "_") in self._source.words
-            )
+            is_known = self._is_declared(first) or self._source.quotes(f"{name} {first}")
             verdict = None if is_known or first in _PLACEHOLDERS else False
             self.findings.record(
                 verdict, line.place, "unknown-command", f"{name} has no command {first}."
             )
-        for word in takewhile("--".__ne__, words) if self.spells_all_flags else ():
-            flag = "".join(FLAG.findall(word)[:1])
-            if word.startswith("--") and flag and self.is_spelled_nowhere(flag):
-                self.findings.differs(
-                    line.at(flag), "unknown-option", f"{name} has no option {flag}."
-                )
+        self._stray_flags(name, words, line)
+
+    def _is_declared(self, word: str) -> bool:
+        """As a string or a function, as any command is."""
+        return word in self._source.strings or f"_{word.replace('-', '_')}_" in self._functions
+
+    def _stray_flags(self, name: str, words: list[str], line: CommandLine) -> None:
+        """Those that the source never spells, beside one that it does or nearly as one."""
+        given = (word for word in takewhile("--".__ne__, words) if word.startswith("--"))
+        flags = [flag for word in given for flag in FLAG.findall(word)[:1]]
+        strays = list(filter(self.is_spelled_nowhere, flags))
+        for flag in strays:
+            is_alike = len(strays) == 1 and self._declared.successor(flag.lstrip("-"))
+            if is_alike or (self.spells_all_flags and name in self._programs.named):
+                message = f"{name} has no option {flag}."
+                self.findings.differs(line.at(flag), "unknown-option", message, (name, flag))
+
+    @cached_property
+    def _declared(self) -> Names:
+        source = self._source
+        fields = (name for own in source.classes for name in source.inner_scope[own].bindings)
+        return Names({*fields, *(text for text in source.strings if FLAG.fullmatch(text))})
 
     def _arguments(self, command: Command, name: str, words: list[str], line: CommandLine) -> None:
         waiting = [word.strip("[](),") for word in reversed(words)]
@@ -191,7 +219,7 @@ class UsageCheck:
                 if option and option.choices and COMMAND_WORD.fullmatch(value):
                     self._choice(option, value, place)
             elif word in command.commands:
-                self.findings.holds()
+                self.findings.holds((name, word))
                 command, name = command.commands[word], f"{name} {word}"
                 is_next = not command.has_arguments
             elif command.fallback and not (is_next and self._reads_as_command(word, line)):
@@ -222,10 +250,15 @@ class UsageCheck:
     def unknown_command(
         self, group: Command, name: str, word: str, place: Place, *, is_certain: bool = True
     ) -> None:
+        has_plugins = (
+            not self._source.words.isdisjoint(_OF_PLUGINS) or word in self._source.files.names
+        )
         is_possible = (
             (
                 group.other_commands
-                and (self._source.mentions(word) or not has_twin(word, group.commands))
+                and (
+                    self._is_declared(word) or (has_plugins and not has_twin(word, group.commands))
+                )
             )
             or word in group.possible_commands
             or word in _PLACEHOLDERS
@@ -235,7 +268,11 @@ class UsageCheck:
         )
         message = f"{name} has no command {word}.{instead(word, group.commands)}"
         self.findings.record(
-            False if is_certain and not is_possible else None, place, "unknown-command", message
+            False if is_certain and not is_possible else None,
+            place,
+            "unknown-command",
+            message,
+            (name, word),
         )
 
     def flag(
@@ -250,7 +287,7 @@ class UsageCheck:
             longer = next((known for known in command.flags if known.startswith(flag)), "")
             option = command.option(longer)
         if option:
-            self.findings.holds()
+            self.findings.holds((name, flag))
         elif (
             (command.may_have(flag) and not self._is_renamed(command, flag))
             or flag in PLACEHOLDER_FLAGS
@@ -259,7 +296,7 @@ class UsageCheck:
             self.findings.undecided()
         else:
             message = f"{name} has no option {flag}.{instead(flag, command.flags)}"
-            self.findings.differs(place, "unknown-option", message)
+            self.findings.differs(place, "unknown-option", message, (name, flag))
         return option
 
     def _is_renamed(self, command: Command, flag: str) -> bool:

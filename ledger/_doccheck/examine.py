@@ -75,6 +75,8 @@ def examine_docs(
     examples = ExampleCheck(files, programs.entry_points, settings.seconds)
     tests = TestCheck(files, settings)
     for page in pages:
+        for one in checks:
+            one.findings.page = page.file
         _check_verbs(page, examples.findings)
         examples.check(page, execute=execute)
         if all(comment.directive.arguments != "page" for comment in page.comments_with("ignore")):
@@ -83,6 +85,9 @@ def examine_docs(
                     check.check(page)
             except RecursionError:
                 files.cannot_read(page.file, "its code is nested too deeply.")
+    for one in checks:
+        one.findings.settle()
+    # Only now, since it is certain whose parameters a docstring lists.
     check_parameter_lists(api, names.findings)
     tests.check(pages, execute=execute)
 

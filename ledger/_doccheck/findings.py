@@ -1,11 +1,16 @@
 """Counts each statement once: as true, as undecided, or as a difference."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 
 from ledger._model.examination import Examination
 from ledger._model.problems import Problem, Severity
+
+_CLUSTER = 4
+# A statement's owner, such as a class or a program, and the name that it is said to have.
+About = tuple[str, str]
 
 
 @dataclass(frozen=True)
@@ -23,30 +28,64 @@ class DocFindings:
     def __init__(self, name: str) -> None:
         self.examination = Examination(name)
         self._reported: set[Problem] = set()
+        # The page that is being checked. An owner is judged there, and over all pages.
+        self.page: str | None = None
+        self._held: dict[tuple[str, str], set[str]] = defaultdict(set)
+        self._failed: dict[tuple[str, str], dict[str, set[Problem]]] = defaultdict(dict)
 
-    def holds(self) -> None:
+    def holds(self, about: About | None = None) -> None:
         self.examination.examined += 1
+        for owner, name in self._owners(about):
+            self._held[owner].add(name)
+
+    def _owners(self, about: About | None) -> list[tuple[tuple[str, str], str]]:
+        if not (about and self.page):
+            return []
+        return [((page, about[0]), about[1]) for page in (self.page, "")]
+
+    def settle(self) -> None:
+        """If most of what is said of an owner fails, the text is probably about something else."""
+        doubted = {
+            problem
+            for owner, failed in self._failed.items()
+            if len(failed) >= _CLUSTER and len(failed) > len(self._held[owner])
+            for problems in failed.values()
+            for problem in problems
+        }
+        examination = self.examination
+        examination.problems[:] = [own for own in examination.problems if own not in doubted]
+        examination.examined -= len(doubted)
+        examination.undecided += len(doubted)
 
     def undecided(self) -> None:
         self.examination.undecided += 1
 
-    def differs(self, place: Place, code: str, message: str) -> None:
+    def differs(self, place: Place, code: str, message: str, about: About | None = None) -> None:
         if not place.binding:
             self.undecided()
         elif self._report(place, code, "error", message):
             self.examination.examined += 1
+            for owner, name in self._owners(about):
+                self._failed[owner].setdefault(name, set()).add(self.examination.problems[-1])
 
     def unchecked(self, place: Place, code: str, message: str) -> None:
         self.undecided()
         self._report(place, code, "unchecked", message)
 
-    def record(self, verdict: bool | None, place: Place, code: str, message: str) -> None:
+    def record(
+        self,
+        verdict: bool | None,
+        place: Place,
+        code: str,
+        message: str,
+        about: About | None = None,
+    ) -> None:
         if verdict is None:
             self.undecided()
         elif verdict:
-            self.holds()
+            self.holds(about)
         else:
-            self.differs(place, code, message)
+            self.differs(place, code, message, about)
 
     def _report(self, place: Place, code: str, severity: Severity, message: str) -> bool:
         problem = Problem(code, severity, message, file=place.file, line=place.line)

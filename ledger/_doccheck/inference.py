@@ -90,6 +90,11 @@ class Inference:
         lines = self._api.home(function).text.split("\n")
         return "\n".join(lines[function.lineno : function.endlineno])
 
+    def is_abstract(self, item: Found) -> bool:
+        return isinstance(item, griffe.Function) and (
+            "abstractmethod" in decorators(item) or "NotImplementedError" in self._body(item)
+        )
+
     def result(self, called: Meaning, owner: Meaning = None) -> Instance | Several | None:
         if isinstance(called, griffe.Class):
             return Instance(called, is_exact="__new__" not in called.members)

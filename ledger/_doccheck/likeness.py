@@ -1,11 +1,36 @@
 """Whether one name was probably another before a renaming."""
 
+import asyncio
+import builtins
+import collections.abc
+import datetime
+import functools
+import keyword
+import os
+import pathlib
 import re
+import sys
+import typing
 from collections import defaultdict
 from collections.abc import Iterable
 
 from ledger._doccheck.findings import nearest
 
+BUILT_IN = {*dir(builtins), *sys.stdlib_module_names, *dir(str), *dir(dict), *dir(list), *dir(set)}
+STANDARD_NAMES = {
+    *BUILT_IN,
+    *keyword.kwlist,
+    *(
+        name
+        for module in (asyncio, collections.abc, datetime, functools, os, pathlib, typing)
+        for name in dir(module)
+    ),
+}
+# Sharing only these says nothing of two names.
+_COMMON_WORDS = {
+    *("get", "set", "add", "from", "with", "load", "save", "create", "run", "name", "data", "type"),
+    *("file", "path", "list", "max", "min", "num", "use", "read", "write", "model", "text", "size"),
+}
 PLACEHOLDER = re.compile(
     r"(?i:(?:^|[_-])(?:my|your|some|foo|bar|baz|example|xxx?|xyz|x)(?:[_-]|$))"
     r"|^(?:My|Your|Some|Foo|Example)[A-Z]|^(?:my|your)[a-z]+$|[a-z]Name$"
@@ -42,6 +67,21 @@ class Names:
             found |= self._whole.get(rest, set())
             found |= {own for place, own in self._shortened.get(rest, ()) if place == at}
         return found - {name}
+
+    def successor(self, name: str) -> str | None:
+        """The likeliest of those of its kin that share a telling word with it, or two words."""
+        words = set(words_of(name))
+        alike = (
+            own
+            for own in self.kin(name)
+            for shared in [{word for word in words.intersection(words_of(own)) if len(word) > 2}]
+            if len(shared) > 1 or shared - _COMMON_WORDS
+        )
+        return (
+            None
+            if len(words) < 2 or "__" in name or PLACEHOLDER.search(name)
+            else nearest(name, alike, 0.5)
+        )
 
 
 def has_twin(name: str, names: Iterable[str]) -> bool:

@@ -1,16 +1,6 @@
 """Which of the project's objects a name on a page means."""
 
-import asyncio
-import builtins
-import collections.abc
-import datetime
-import functools
-import keyword
-import os
-import pathlib
 import re
-import sys
-import typing
 from collections.abc import Iterator, Sequence
 
 import griffe
@@ -19,6 +9,7 @@ from ledger._doccheck.api import Api, Found
 from ledger._doccheck.api_findings import ApiFindings
 from ledger._doccheck.check_code import CodeCheck
 from ledger._doccheck.inference import Instance, Meaning, Several
+from ledger._doccheck.likeness import BUILT_IN
 from ledger._doccheck.pages import SPAN, Passage
 
 REFERENCE = re.compile(
@@ -28,16 +19,6 @@ REFERENCE = re.compile(
     re.DOTALL,
 )
 KIND = r"(?:function|method|class|constant|exception|decorator|helper|context manager)"
-_BUILT_IN = {*dir(builtins), *sys.stdlib_module_names, *dir(str), *dir(dict), *dir(list), *dir(set)}
-STANDARD_NAMES = {
-    *_BUILT_IN,
-    *keyword.kwlist,
-    *(
-        name
-        for module in (asyncio, collections.abc, datetime, functools, os, pathlib, typing)
-        for name in dir(module)
-    ),
-}
 
 
 class Meanings:
@@ -64,7 +45,7 @@ class Meanings:
             if isinstance(member := self._api.member(scope, top), griffe.Object):
                 starts = [member]
                 break
-        if not starts and top not in self._code.names and top not in _BUILT_IN:
+        if not starts and top not in self._code.names and top not in BUILT_IN:
             starts = self._api.by_name.get(top, [])
             if rest:
                 is_ambiguous = top in self._api.source.outside_names

@@ -30,9 +30,12 @@ PYTHON = re.compile(r"(?:.*/)?(?:python[\d.]*|py|pypy3?)")
 _PROMPT = re.compile(r"\s*(?:\([\w.-]+\)\s*)?(?:[\w.-]+@[\w.:~/-]+)?[$%❯] +")
 _NOT_NOW = re.compile(r"#.*\b(?:coming soon|planned|not yet|future|removed in)\b", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
-_WRAPPERS = ("sudo", "time", "env", "exec", "nohup", "uvx", "xargs", "export", "!")
+_WRAPPERS = ("sudo", "time", "env", "exec", "nohup", "watch", "srun", "xargs", "export", "!")
 _LAUNCHERS = ("torchrun", "deepspeed", "accelerate")
-_RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "rye", "pixi")
+_TAKES_VALUE = re.compile(
+    r"-[pen]|--(?:with|from|spec|extra|group|python|package|project|directory|env-file|index)"
+)
+_RUNNERS = ("uv", "poetry", "pipenv", "pdm", "hatch", "pipx", "rye", "pixi", "conda")
 
 
 @dataclass
@@ -119,6 +122,15 @@ def _words(text: str) -> list[str] | None:
         return None
 
 
+def _after_options(words: list[str]) -> list[str]:
+    """What a runner such as `uv run` is to run."""
+    while words and words[0].startswith("-") and words[0] != "-m":
+        words = words[2 if _TAKES_VALUE.fullmatch(words[0]) else 1 :]
+    if words[:1] == ["-m"]:
+        return ["python", *words]
+    return [own.partition("@")[0] for own in words[:1]] + words[1:]
+
+
 def _split(text: str, place: Place, *, is_doubtful: bool) -> Iterator[CommandLine]:
     words: list[str] = []
     for word in [*(_words(text) or []), ";"]:
@@ -129,8 +141,12 @@ def _split(text: str, place: Place, *, is_doubtful: bool) -> Iterator[CommandLin
         while words:
             if assignment := _ASSIGNMENT.match(words[0]):
                 variables.append(assignment[1])
-            elif words[0] in _RUNNERS and words[1:2] == ["run"] and words[2:3] >= ["."]:
-                words.pop(0)
+            elif words[0] == "uvx" or (words[0] in _RUNNERS and words[1:2] == ["run"]):
+                rest = _after_options(words[1 + (words[0] != "uvx") :])
+                if len(words) > len(rest) + 2:
+                    own = words[: len(words) - len(rest)]
+                    yield CommandLine(place, own, [], is_doubtful)
+                words[1:] = rest
             elif words[0] in _LAUNCHERS and (
                 scripts := [own for own in words if own.endswith(".py")]
             ):

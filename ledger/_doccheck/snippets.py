@@ -38,7 +38,11 @@ def snippets(block: Block) -> Iterator[tuple[ast.Module, Place, str]]:
     for example in examples:
         line += block.text.count("\n", position, example.start())
         position, shown = example.start(), example[2].strip()
-        tree = _repaired(re.sub(r"\n *\.\.\. ?", "\n", example[1]))
+        code = re.sub(r"\n *\.\.\. ?", "\n", example[1])
+        # Writers often leave out the dots before a statement's further lines.
+        below = [] if parse(code) else example[2].split("\n")[1:_MAX_REPAIRS]
+        longer = (parse("\n".join([code, *below[: at + 1]])) for at in range(len(below)))
+        tree = next(filter(None, longer), None) or _repaired(code)
         if tree and not shown.startswith("Traceback"):
             yield tree, block.place.below(line), shown
     if examples:

@@ -93,6 +93,7 @@ class Codebase:
         # The values that dictionaries and their look-ups give for each key.
         self.keyed: dict[object, list[ast.expr]] = defaultdict(list)
         self.formatted: list[ast.JoinedStr] = []
+        self.attributes: set[str] = set()
         self.assigned_attributes: set[str] = set()
         # Identifiers, and the words of strings other than docstrings.
         self.words: set[str] = set()
@@ -193,6 +194,7 @@ class Codebase:
                 scope.module.strings.add(text)
             case ast.Attribute(_, name, context):
                 self.words.add(name)
+                self.attributes.add(name)
                 if isinstance(context, ast.Store):
                     self.assigned_attributes.add(name)
                     if value := self._assigned.get(node):
@@ -206,6 +208,8 @@ class Codebase:
             case ast.Call():
                 if last_name(node) in ("get", "pop", "setdefault") and len(node.args) == 2:
                     self.keyed[getattr(node.args[0], "value", None)].append(node.args[1])
+                elif last_name(node) == "getattr" and len(node.args) == 3:
+                    self.keyed[getattr(node.args[1], "value", None)].append(node.args[2])
                 self.calls[last_name(node)].append(node)
                 self.words.update(passed.arg for passed in node.keywords if passed.arg)
             case ast.Assign(targets, value):

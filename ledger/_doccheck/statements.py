@@ -219,7 +219,7 @@ def _subject(passage: Passage, found: re.Match[str], entry: str | None) -> tuple
         if parent:
             return parent, True
     heading = passage.headings[-1] if passage.headings else ""
-    if re.fullmatch(r"`[^`(]+`|--[\w-]+.*|\w+_\w+", heading):
+    if re.fullmatch(r"`[^`(]+`|--[\w-]+.*|\w+_\w+|[a-z]+", heading):
         return heading.strip("`"), not conditional and _describes(noun, heading)
     return None, False
 

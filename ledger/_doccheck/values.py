@@ -162,6 +162,8 @@ class _Evaluation:
         function = self._source.follow(call.func)
         if last_name(call) in FIELD_MAKERS or function in ("typer.Option", "typer.Argument"):
             return self.of(keyword(call, "default") or next(iter(call.args), None))
+        if last_name(call).endswith("Field") and keyword(call, "default"):
+            return self.of(keyword(call, "default"))
         if isinstance(call.func, ast.Attribute) and call.func.attr in ("items", "keys", "values"):
             return list(getattr(dict, call.func.attr)(self.of(call.func.value)))
         if isinstance(function, str) and function in _CONVERSIONS and len(call.args) == 1:

@@ -25,6 +25,13 @@ class Table:
 class Net(Model):
     def save(self): ...
 
+class Glaze:
+    coat_count = IntegerField(default=2)
+    def apply_coat(self):
+        raise NotImplementedError
+
+limit = getattr(os, "FIRING_LIMIT", 5)
+
 class Router:
     def __call__(self, base_url=None): ...
 
@@ -58,6 +65,7 @@ if __name__ == "__main__":
     "src/kiln/stubbed.pyi": "class Message: ...",
     "src/kiln/tools/__main__.py": "import argparse\nargparse.ArgumentParser().parse_args()",
     "lab/models/__init__.py": "def train(): ...",
+    "lab/fit.py": "import tyro\nclass Plan:\n    warmup_steps: int\ntyro.cli(Plan)",
     "lab/start.py": "from lab.models import train",
     "examples/basic_use.py": "",
     ".gitignore": "docs/built/\n",
@@ -68,6 +76,7 @@ PROJECT["pyproject.toml"] = MORE["pyproject.toml"].replace(
 GONE = "`kiln.ignite()`"
 STORE = "```python\nfrom kiln.store import *\n"
 CALLS = "```python\ndb.insert(1)\ndb.search(1)\ndb.remove(1)\ndb.purge()\n```"
+REPOSITORY = "[a](https://github.com/a/{0}/blob/main/Makefile) [b](https://github.com/a/{0}/tree/main/src) [c](https://github.com/a/{0}/blob/main/lost.py)"
 HELP = "```\nUsage: {} [OPTIONS]\n\nOptions:\n  --fast  Hurry.\n```"
 # A page that raises nothing, and one much like it that has one finding. A pair names its file.
 PAIRS = {
@@ -117,6 +126,19 @@ PAIRS = {
     "renamed program": ("```sh\npip install kiln-web\nkiln-web bake\n```", "```sh\nkiln-cli bake\n```"),
     "container's variable": ("```sh\ndocker run -e POSTGRES_USER=a b\n```", "```sh\ndocker run -e STORE_BASE_API_URL=a b\n```"),
     "workflow's variable": ("Set `KILN_KEY`.\n\n```yaml\na: ${{ vars.KILN_KEY }}\n```", "Set `KILN_KEY`."),
+    "most of an owner's names": ("`kiln.blue_a` `kiln.blue_b` `kiln.blue_c` `kiln.blue_d`", "`kiln.blue_a`"),
+    "most of a program's options": ("```sh\nkiln bake --aa --bb --cc --dd\n```", "```sh\nkiln bake --aa\n```"),
+    "what the project made": ("```py\npot = other.fire()\npot.shelf_counter\n```", "```py\npot = kiln.fire()\npot.shelf_counter\n```"),
+    "dictionary's key": ("```py\n{'name': 1, 'rush_order': 2}\n```", "```py\n{'pot_count': 1, 'rush_order': 2}\n```"),
+    "method to supply": (STORE + "class A(Glaze):\n  def apply_coat(self): 1\n  def apply_wax(self): 1\n```", STORE + "class A(Glaze):\n  def apply_wax(self): 1\n```"),
+    "lines without dots": ("```py\n>>> kiln.fire(1,\n      heat=2)\n3\n```", "```py\n>>> kiln.fire(1,\n      warmth=2)\n3\n```"),
+    "runner's options": ("`uv run --with kiln other --fast`", "`uv run --with other kiln bake --fast`"),
+    "own repository": (REPOSITORY.format("clay"), REPOSITORY.format("kiln")),
+    "sentence's example": ("A method such as `load_shelves`.", "For example, the `load_shelves` method."),
+    "default in getattr": ("`FIRING_LIMIT` defaults to 5.", "`FIRING_LIMIT` defaults to 6."),
+    "another library's field": ("`coat_count` defaults to 2.", "`coat_count` defaults to 3."),
+    "unread parser": ("`python lab/fit.py --epochs 1`", "`python lab/fit.py --warmup_total 1`"),
+    "path as an argument": ("`other --out examples/basic_run.py`", "`other --with examples/basic_run.py`"),
     "open prefix": (" ".join(f"`KILN_POT_{own}`" for own in "ABCDE"), "`KILN_POT_A`"),
 }  # fmt: skip
 # ruff: noqa: E501
