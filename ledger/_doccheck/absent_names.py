@@ -199,7 +199,7 @@ class AbsentNames:
         is_marked = passage.roles.get(span) in (*PYTHON_ROLES, "autodoc")
         is_entry = offset == 0 and self.is_listed(passage)
         is_called = bool(
-            re.match(rf"\s+{_ANY_KIND}\b", after) or re.search(rf"\b{_ANY_KIND}\s+$", before)
+            re.match(rf"\s+{_ANY_KIND}\b", after) or re.search(rf"\b{_ANY_KIND},?\s+$", before)
         )
         is_compound = bool(_COMPOUND.fullmatch(name))
         if not (is_marked or is_entry or is_called or is_compound or "(" in span):

@@ -15,7 +15,7 @@ from pathlib import Path
 import griffe
 
 from ledger._doccheck.findings import nearest
-from ledger._doccheck.likeness import Names, has_kin, words_of
+from ledger._doccheck.likeness import Names, has_kin, has_twin, words_of
 from ledger._doccheck.source import Codebase, Module
 from ledger._doccheck.values import UNKNOWN, value_of
 
@@ -180,7 +180,11 @@ class Api:
 
     def _lacks(self, owner: griffe.Module, name: str) -> bool:
         module = self.source.modules.get(owner.path)
-        if not (module and module.tree) or isinstance(owner.filepath, list):
+        if not module:
+            # Other distributions may add to a folder without `__init__.py`, under other names.
+            is_file = name in self.source.files.names or name in self.source.outside_names
+            return not is_file and has_twin(name, self.names_in(owner))
+        if not module.tree or isinstance(owner.filepath, list):
             return False
         if name in self.source.inner_scope[module.tree].bindings or name in module.strings:
             return False

@@ -39,11 +39,12 @@ class ApiFindings(DocFindings):
         if signature and (name in signature.defaults or name in signature.variadic):
             self.holds((f"{item.path}()", name))
             return True
+        source = self._api.source
         known = signature.defaults if signature else {}
         is_alike = has_twin(name, known) or Names(known).successor(name)
         is_lost = (
             signature
-            and not self._api.source.mentions(name)
+            and not (name in source.strings if signature.is_of_fields else source.mentions(name))
             and not name.startswith("_")
             and (signature.keeps_keywords or is_meant or is_alike)
         )

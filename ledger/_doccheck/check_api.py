@@ -174,7 +174,7 @@ class ApiCheck:
             if assignment := re.fullmatch(r"((?:\w+\.)*[A-Z][A-Z0-9_]+) = (.+)", text):
                 statement = Statement(assignment[1], Stated(assignment[2]), passage.at(offset))
                 if not re.search(r"\b(set|chang|overrid)", passage.sentence(offset), re.I):
-                    self._constant(statement, passage)
+                    self._constant(statement, passage, may_be_setting=False)
             if ":" in text:
                 self._entry_point(text, passage.at(offset))
             reference = REFERENCE.fullmatch(text[:2000])
@@ -408,13 +408,15 @@ class ApiCheck:
                     taking[name].append(item)
         return taking
 
-    def _constant(self, statement: Statement, passage: Passage) -> None:
+    def _constant(
+        self, statement: Statement, passage: Passage, *, may_be_setting: bool = True
+    ) -> None:
         found = self._meanings.lookup(statement.subject, passage.headings)
         values = [self._api.value(meant) for meant in found if isinstance(meant, griffe.Attribute)]
         if any(value is not UNKNOWN for value in values):
             compare(self.findings, statement, list(map(self._api.value, found)), statement.subject)
-        else:
-            self._default_of_any(statement)
+        else:  # `LIMIT = 3` shows how a setting is changed, and not its default.
+            self._default_of_any(replace(statement, certain=statement.certain and may_be_setting))
 
 
 def _joins(sentence: str, function: str, parameter: str) -> bool:

@@ -26,6 +26,8 @@ _TOPIC = re.compile(r"\benv(?:ironment(?:al)?)?[ -]?var|^environment$|\.env\b|^e
 _IN_PYTHON = re.compile(r"""environ\[["']([A-Z]\w+)["']\] *=""")
 # As in `docker run -e NAME=1`, a compose file or a client's JSON.
 _SET = re.compile(r"(?<![\w${.<-])([A-Z][A-Z0-9]*_[A-Z0-9_]+)[\"']?(?:=|: )")
+_KEYWORD = re.compile(r"env(?:_?var(?:iable)?|_name|_key)?")
+_ENTRY = re.compile(r"`?[A-Z\d]+_[A-Z\d_]+")
 _OF_WORKFLOW = re.compile(r"\bvars\.([A-Z]\w+)")
 _BUILT_PREFIX = re.compile(r"([A-Z][A-Z0-9_]*_)(?:[{%]|\Z)")
 _COMMON_STARTS = {"MAX", "MIN", "USE", "ENABLE", "DISABLE", "API", "NUM", "DEFAULT", "LOG", "NO"}
@@ -50,6 +52,7 @@ class EnvironmentCheck:
         # Whether it reads a variable whose name it has worked out.
         self._computes_names = False
         self._find_reads()
+        own = {name.upper().replace("-", "_") for name in (*programs.named, *packages)}
         self._settings_prefixes: set[str] = set()
         for settings in source.classes:
             self._read_settings(settings)
@@ -65,10 +68,10 @@ class EnvironmentCheck:
         self._undocumented = set(self.read) - documented
         self._names = Names(self.read)
         self._open: tuple[str, ...] = ()
-        own = {name.upper().replace("-", "_") for name in (*programs.named, *packages)}
         starts = [name.partition("_")[0] for name in self.read if "_" in name]
         shared = {s for s in starts if starts.count(s) > 1 and not _OF_OTHER_TOOLS.match(f"{s}_")}
-        used = {name for name in own if any(read.startswith(f"{name}_") for read in self.read)}
+        spelled = {*self.read, *filter(_MENTION.fullmatch, source.strings)}
+        used = {name for name in own if any(read.startswith(f"{name}_") for read in spelled)}
         stems = {name.rpartition("_")[0] for name in self.read if name.count("_") > 1}
         used |= {stem for stem in stems if own.intersection(stem.split("_"))}
         shared -= {name.upper() for name in source.outside_names} | _COMMON_STARTS
@@ -146,6 +149,8 @@ class EnvironmentCheck:
                     name = node.args[0]
                     given = keyword(node, "default") or next(iter(node.args[1:]), None)
                     default = value_of(given, self._source)
+                elif isinstance(node, ast.keyword) and _KEYWORD.fullmatch(node.arg or ""):
+                    name = node.value if isinstance(node.value, ast.Constant) else None
                 if name is not None and "upper" in module.text:
                     self._computes_names |= text_of(name, self._source) is None
                 if (text := text_of(name, self._source)) and re.fullmatch(r"[A-Z]\w+", text):
@@ -184,15 +189,23 @@ class EnvironmentCheck:
                 self._variable(name, place, is_listed=is_listed)
         for passages in page.siblings():
             # In a list of variables that the project reads, every entry should be one.
-            read = sum(entry_subject(passage) in self.read for passage in passages)
+            read = sum(self._is_spelled(entry_subject(passage) or "") for passage in passages)
             is_ours = passages[0].kind != "paragraph" and 2 * read >= len(passages)
+            is_ours |= read >= max(4, 0.75 * sum(bool(_ENTRY.match(own.text)) for own in passages))
             for passage in passages:
                 self._passage(passage, siblings_are_read=is_ours)
+
+    def _is_spelled(self, name: str) -> bool:
+        return name in self.read or (name.isupper() and name in self._source.strings)
 
     def _in_block(self, block: Block) -> Iterator[tuple[str, Place]]:
         """Outside a file of variables, only those that look like the project's."""
         for index, line in enumerate(block.text.splitlines()):
-            names = [name for name in _IN_PYTHON.findall(line) if name.startswith(self._prefixes)]
+            names = [
+                name
+                for name in _IN_PYTHON.findall(line)
+                if name.startswith(self._prefixes) or self._has_sibling(name)
+            ]
             if block.language in ("env", "dotenv", "ini", "properties"):
                 names += re.findall(r"^(?:export )?([A-Z][A-Z0-9_]+)=", line)
             elif block.language not in PYTHON_BLOCKS:
@@ -267,10 +280,13 @@ class EnvironmentCheck:
             )
         )
         is_ours = is_ours and not PLACEHOLDER.search(name)
-        is_foreign = not is_ours or name in self._of_workflows or self._source.mentions(name)
+        is_spelled = self._source.mentions(name)
+        if is_spelled and (is_listed or is_renamed):  # A file that only sets it does not read it.
+            is_spelled = name in self._source.words or name in self._source.files.words_that_run
+        is_foreign = not is_ours or name in self._of_workflows or is_spelled
         if is_ours and name in self._read_by_tests and not is_renamed:
             self.findings.holds()
-        elif is_foreign or (self._may_be_read(name) and not is_renamed):
+        elif is_foreign or (self._may_be_read(name) and (self._nests("", name) or not is_renamed)):
             self.findings.undecided()
         else:
             message = f"Nothing reads the environment variable {name}.{instead(name, self.read)}"
@@ -279,7 +295,7 @@ class EnvironmentCheck:
     def _has_sibling(self, name: str) -> bool:
         start = "_".join(name.split("_")[:2]) + "_"
         return any(
-            (_are_akin(name, own) and own[:4] == name[:4])
+            (_are_akin(name, own) and (own[:4] == name[:4] or _is_reworded(name, own)))
             or (own.startswith(start) and name.startswith(start))
             for own in self.read
         )
@@ -328,6 +344,12 @@ def _env_prefix(node: ast.AST) -> ast.expr | None:
                 (own for key, own in pairs if getattr(key, "value", "") == "env_prefix"), None
             )
     return None
+
+
+def _is_reworded(name: str, other: str) -> bool:
+    """It has all the other's words, and is more than the other behind some tool's prefix."""
+    words = set(other.split("_"))
+    return len(words) > 1 and words <= set(name.split("_")) and not name.endswith(other)
 
 
 def _are_akin(name: str, other: str) -> bool:

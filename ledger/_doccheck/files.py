@@ -38,6 +38,7 @@ _DATA = (
     ".log",
     ".sarif",
 )
+_SETTINGS = re.compile(r"\.(?:ya?ml|json|toml|ini|cfg|env)$|Dockerfile")
 # It spells the very names that the source lacks.
 _BASELINE = re.compile(r'\s*\{\s*"accepted"')
 
@@ -57,6 +58,10 @@ def is_test(path: str) -> bool:
     return any(map(_TEST_FOLDER.fullmatch, folders)) or bool(
         re.fullmatch(r"(test_.*|.*_test|conftest)\.py", name)
     )
+
+
+def _is_other_source(path: str) -> bool:
+    return not path.lower().endswith((".py", *_PROSE, *_SAMPLES, *_DATA)) and not is_test(path)
 
 
 def is_own(path: str) -> bool:
@@ -178,17 +183,20 @@ class Files:
     @cached_property
     def words_outside_python(self) -> set[str]:
         """Of scripts, templates and configuration, which may define what Python does not."""
-        return self._words(
-            path
-            for path in self.paths
-            if not path.lower().endswith((".py", *_PROSE, *_SAMPLES, *_DATA)) and not is_test(path)
-        )
+        return self._words(filter(_is_other_source, self.paths))
+
+    @cached_property
+    def words_that_run(self) -> set[str]:
+        """Of those, the words of programs, and the variables that configuration expands."""
+        others = {path for path in self.paths if _is_other_source(path)}
+        settings = set(filter(_SETTINGS.search, others))
+        return self._words(others - settings) | self._words(settings, r"\$\{?(?:env:)?(\w+)")
 
     @cached_property
     def words_in_tests(self) -> set[str]:
         return self._words(path for path in self.paths if path.endswith(".py") and is_test(path))
 
-    def _words(self, paths: Iterable[str]) -> set[str]:
+    def _words(self, paths: Iterable[str], form: str = r"--[\w-]+|\w+") -> set[str]:
         words: set[str] = set()
         room = _MAX_SEARCHED_BYTES
         for path in sorted(paths, key=self.paths.__getitem__):
@@ -198,6 +206,6 @@ class Files:
                     text = read_text(self.root / path)
                     if _BASELINE.match(text):
                         continue
-                    words.update(re.findall(r"--[\w-]+|\w+", text))
+                    words.update(re.findall(form, text))
                     words.update(re.findall(r"(?m)^ *(\w+-[\w-]+) *[=:]", text))
         return words

@@ -122,6 +122,9 @@ class Inference:
             return item
         if item.annotation:
             return self._declared(item.annotation, item, owner) or item
+        if "property" in item.labels and isinstance(owner, Instance):
+            given = set(re.findall(r"^\s*return (.*)", self._body(item), re.MULTILINE))
+            return owner if given == {"self"} else item
         if isinstance(item.value, griffe.ExprCall) and re.fullmatch(
             r"[\w.]+", str(item.value.function)
         ):

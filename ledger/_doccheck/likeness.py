@@ -33,7 +33,8 @@ _COMMON_WORDS = {
 }
 PLACEHOLDER = re.compile(
     r"(?i:(?:^|[_-])(?:my|your|some|foo|bar|baz|example|xxx?|xyz|x)(?:[_-]|$))"
-    r"|^(?:My|Your|Some|Foo|Example)[A-Z]|^(?:my|your)[a-z]+$|[a-z]Name$"
+    r"|^(?:My|Your|Some|Foo|Example|First|Second|Another|Other)[A-Z]"
+    r"|^(?:my|your)[a-z]+$|[a-z]Name$"
     r"|^(?:new|old)_(?:module|location|name|feature|command)$"
     r"|(?i:(?:snake|camel|pascal|kebab)_?case$)"
 )

@@ -23,6 +23,8 @@ _SNIPPET = re.compile(
 # A bot keeps this list, whose anchors are never meant to lead anywhere.
 _CONTRIBUTORS = re.compile(r"<!-- ALL-CONTRIBUTORS-\w+:START.*?(?::END -->|\Z)", re.DOTALL)
 _CROSS_REFERENCE = re.compile(r"\]\[([A-Za-z_]\w*(?:\.\w+)+)\]")
+# Such indented text belongs to a definition, and is no code.
+_ENTRY = re.compile(r"[-*] +(?:\*\*|`)")
 _JSX = re.compile(
     r"""(?:</?[A-Za-z][\w.]*+(?:[^<>"{]|"[^"]*+"|\{(?:[^{}]|\{[^{}]*+\})*+\})*+> *)++$"""
     r"|\{/\*.*?\*/\} *$|<!--.*?--> *$|(?:import|export) (?:[^\n]|\n(?!\n))*+",
@@ -102,7 +104,11 @@ class _Reader(Outline):
                 self.lead = ""
             elif token.type == "html_block":
                 self._html_block(token.content, line)
-            elif token.type == "code_block" and self._is_body(token) and depth < _MAX_DEPTH:
+            elif (
+                token.type == "code_block"
+                and (self._is_body(token) or _ENTRY.match(token.content))
+                and depth < _MAX_DEPTH
+            ):
                 self.read(token.content, line, depth + 1)
             elif token.info.startswith("{") and token.type == "fence" and depth < _MAX_DEPTH:
                 self._directive(token, line, depth)

@@ -5,8 +5,6 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import groupby
-from operator import attrgetter
 from typing import Literal
 
 from ledger._doccheck.findings import Place
@@ -37,11 +35,17 @@ _SET_ASIDE = re.compile(
 _SUPERSEDED = re.compile(
     r"\b(?:deprecated|no longer|formerly|previously|used to be|hypothetical|(?:was|were) removed"
     r"|(?:older|earlier|previous|future) (?:versions?|releases?))\b"
+    r"|\b(?:Type|Attribute|Import)Error\b|(?:not|n't) work\b"
     r"|^\W*(?:before|old|instead of|wrong|bad|incorrect)(?: \w+| \(.*\))?\W*$",
     re.IGNORECASE,
 )
+# What follows an example of a mistake.
+_FAILS = re.compile(
+    r"(?i)(?:this |that |which )?(?:(?:will|would) (?:raise|fail|not work)|raises |fails)"
+)
 _COUNTER_EXAMPLE = re.compile(
-    r"# ?(?:❌|(?:before|old|bad|wrong|incorrect|deprecated|don't)(?: \w+)? ?(?:[:(-]|$))",
+    r"# ?(?:❌|(?:before|old|bad|wrong|incorrect|deprecated|don't)(?: \w+)? ?(?:[:(-]|$))"
+    r"|#.*\b(?:Type|Attribute|Import)Error\b",
     re.IGNORECASE | re.MULTILINE,
 )
 # What writers often leave out of a code span: flags, constants and paths.
@@ -154,8 +158,12 @@ class Page:
 
     def siblings(self) -> Iterator[list[Passage]]:
         """The passages, in runs that belong to one list, table or section."""
-        runs = groupby(self.passages, attrgetter("kind", "headings", "lead"))
-        return (list(run) for _, run in runs)
+        runs: dict[object, list[Passage]] = {}
+        for own in self.passages:
+            # Headings of one depth are a list too, with the entries' text between them.
+            key = len(own.headings) if own.kind == "heading" else (own.kind, own.headings, own.lead)
+            runs.setdefault(key, []).append(own)
+        return iter(runs.values())
 
 
 class Outline:
@@ -182,6 +190,9 @@ class Outline:
             self.page.fault = self.page.fault or cause
         else:
             self.page.passages.append(passage)
+        for block in self.page.blocks[-1:] if _FAILS.match(passage.text) else ():
+            if passage.place.line <= block.place.line + block.text.count("\n") + 4:
+                block.place = Place(self.page.file, block.place.line, binding=False)
 
     def close(self, level: int) -> None:
         self.headings = {above: text for above, text in self.headings.items() if above < level}

@@ -80,6 +80,8 @@ def _in_page(page: Page) -> Iterator[CommandLine]:
 
 def _in_block(block: Block) -> Iterator[CommandLine]:
     lines = block.text.splitlines()
+    if not any(_PROMPT.match(line) for line in lines):  # Beside `$`, a `>` is no prompt.
+        lines = [re.sub(r"^(?:PS ?)?(?:[A-Z]:[\w\\]*)?> (?=[a-z])", "$ ", line) for line in lines]
     has_prompts = any(_PROMPT.match(line) for line in lines)
     text, start, here_document, folder = "", 0, None, ""
     for index, line in enumerate(lines):

@@ -32,6 +32,8 @@ class Signature:
     takes_other_keywords: bool = False
     # Whether other keywords are of use only to the project's own code, which must then name them.
     keeps_keywords: bool = False
+    # Whether they are fields, which only a string can give another name.
+    is_of_fields: bool = False
 
 
 REQUIRED = object()
@@ -161,5 +163,7 @@ class Signatures:
         keeps = not outside - _FIELD_BASES - BARE_BASES - {"BaseModel", "BaseSettings"} and not any(
             sign in self._api.home(ancestor).text for ancestor in classes for sign in _OPEN_MODELS
         )
-        signature = Signature(fields, takes_other_keywords=is_open, keeps_keywords=keeps)
+        signature = Signature(
+            fields, takes_other_keywords=is_open, keeps_keywords=keeps, is_of_fields=True
+        )
         return signature if has_fields else None

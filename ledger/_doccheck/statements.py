@@ -45,6 +45,8 @@ _ENTRY = re.compile(
     r"|--?[A-Za-z][^:–—\n]*?|\*{0,2}[A-Za-z_]\w*)"
     r"(?:\s*[:(–—]|\s+--?\s|\s*$)"
 )
+_LABELS = {"default", "defaults", "type", "note"}
+_TITLED_LABELS = {"Required", "Optional", "Description", "Example", "Values", "Options"}
 _CONDITION = re.compile(
     r"[\s,(]*(?:(?:if|when)(?![^,.]{0,20}\b(?:not|omitted|unset))"
     r"|unless(?! you|[^,.]*(?:set|overrid))"
@@ -119,7 +121,7 @@ def entry_subject(passage: Passage) -> str | None:
     else:
         text = passage.text
     found = _ENTRY.match(text[:300])
-    if not found or found[1].lower() in ("default", "defaults", "type", "note"):
+    if not found or found[1].lower() in _LABELS or found[1] in _TITLED_LABELS:
         return None
     if passage.kind == "paragraph" and not text.startswith(("`", "-")):
         return None

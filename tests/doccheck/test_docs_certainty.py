@@ -29,6 +29,11 @@ class Glaze:
     coat_count = IntegerField(default=2)
     def apply_coat(self):
         raise NotImplementedError
+    @property
+    def wet(self):
+        return self
+
+declare(env="STORE_RACK_ID")
 
 limit = getattr(os, "FIRING_LIMIT", 5)
 
@@ -66,6 +71,7 @@ if __name__ == "__main__":
     "src/kiln/tools/__main__.py": "import argparse\nargparse.ArgumentParser().parse_args()",
     "lab/models/__init__.py": "def train(): ...",
     "lab/fit.py": "import tyro\nclass Plan:\n    warmup_steps: int\ntyro.cli(Plan)",
+    "compose.yaml": "POT_SHAPE: ${POT_SIZE}",
     "lab/start.py": "from lab.models import train",
     "examples/basic_use.py": "",
     ".gitignore": "docs/built/\n",
@@ -77,6 +83,8 @@ GONE = "`kiln.ignite()`"
 STORE = "```python\nfrom kiln.store import *\n"
 CALLS = "```python\ndb.insert(1)\ndb.search(1)\ndb.remove(1)\ndb.purge()\n```"
 REPOSITORY = "[a](https://github.com/a/{0}/blob/main/Makefile) [b](https://github.com/a/{0}/tree/main/src) [c](https://github.com/a/{0}/blob/main/lost.py)"
+HEADINGS = "".join(f"## `{own}`\n\nText.\n\n" for own in ("STORE_BASE_URL", "STORE_RACK_ID", "{}"))
+LABELLED = "## `STUDIO_SHELF_COUNT`\n\n: Shelves.\n\n    - **Required:** No, defaults to `{}`"
 HELP = "```\nUsage: {} [OPTIONS]\n\nOptions:\n  --fast  Hurry.\n```"
 # A page that raises nothing, and one much like it that has one finding. A pair names its file.
 PAIRS = {
@@ -139,6 +147,19 @@ PAIRS = {
     "another library's field": ("`coat_count` defaults to 2.", "`coat_count` defaults to 3."),
     "unread parser": ("`python lab/fit.py --epochs 1`", "`python lab/fit.py --warmup_total 1`"),
     "path as an argument": ("`other --out examples/basic_run.py`", "`other --with examples/basic_run.py`"),
+    "example of a mistake": ("```py\nkiln.ignite()\n```\n\nWill raise an error.", "```py\nkiln.ignite()\n```\n\nWill start it."),
+    "variable in a keyword": ("Set `STORE_RACK_ID`.", "Set `STORE_RACK_KEY`."),
+    "variables as headings": (HEADINGS.format("POT_COLOUR").replace("`STO", "`X_STO"), HEADINGS.format("POT_COLOUR")),
+    "reworded variable": ("`ID_OF_SHELF=1 kiln bake`", "`ID_OF_STORE_RACK=1 kiln bake`"),
+    "labelled default": (LABELLED.format(6), LABELLED.format(7)),
+    "other prompt": ("```\n$ ls\n> kiln bake --all\n```", "```\n> kiln bake --all\n```"),
+    "property in a chain": (STORE + "Glaze().wet.apply_coat()\n```", STORE + "Glaze().wet.dip()\n```"),
+    "model's field": ("```py\nkiln.studio.Order(pot_count=1)\n```", "```py\nkiln.studio.Order(preheat=1)\n```"),
+    "class in apposition": ("`Oven` and `load_shelf` need a `ShelfMaker`.", "`Oven` and `load_shelf` need a class, `ShelfMaker`."),
+    "variable that is only set": (HEADINGS.format("POT_SIZE"), HEADINGS.format("POT_SHAPE")),
+    "module of a bare folder": ("`python -m lab.plugin`", "`python -m lab.start_run`"),
+    "setting that is changed": ("Write `FIRING_LIMIT = 9`.", "`FIRING_LIMIT` defaults to 9."),
+    "placeholder class": ("`kiln.OtherOven`", "`kiln.GasOven`"),
     "open prefix": (" ".join(f"`KILN_POT_{own}`" for own in "ABCDE"), "`KILN_POT_A`"),
 }  # fmt: skip
 # ruff: noqa: E501
@@ -148,6 +169,20 @@ PAIRS = {
 def test_a_variable_may_be_read_under_a_name_that_is_worked_out(key, findings):
     code = f"import os\ndef read(prefix, name, glaze_tint):\n    return os.environ[{key}]"
     files = {"src/kiln/env.py": code, "README.md": "Set `KILN_GLAZE_TINT`."}
+    assert len(problems(examine(PROJECT | files))) == findings
+
+
+@pytest.mark.parametrize(("config", "findings"), [("env_nested_delimiter='_'", 0), ("", 1)])
+def test_a_variable_may_name_part_of_a_setting(config, findings):
+    code = f"""
+from pydantic_settings import BaseSettings
+class Own(BaseSettings):
+    model_config = dict({config})
+    pot_rack: Rack
+class Rack:
+    width: int
+"""
+    files = {"src/kiln/env.py": code, "README.md": "Set `POT_RACK_WIDTH`."}
     assert len(problems(examine(PROJECT | files))) == findings
 
 
