@@ -10,7 +10,7 @@ import griffe
 from ledger._doccheck.api import Api, Missing, existing
 from ledger._doccheck.api_findings import ApiFindings
 from ledger._doccheck.findings import Place, nearest
-from ledger._doccheck.inference import Instance, Meaning, Several
+from ledger._doccheck.inference import Instance, Meaning
 from ledger._doccheck.likeness import PLACEHOLDER, STANDARD_NAMES, Names, has_kin, has_twin
 from ledger._doccheck.signatures import REQUIRED
 from ledger._doccheck.source import Function, arguments_of, imported, last_name
@@ -19,7 +19,7 @@ from ledger._doccheck.statements import Stated, Statement, compare
 
 def _root(node: ast.expr) -> str:
     """`a` for `a.b().c`."""
-    return re.findall(r"(?:await )?(\w*)", ast.unparse(node))[0]
+    return str(re.findall(r"(?:await )?(\w*)", ast.unparse(node))[0])
 
 
 class CodeCheck:
@@ -94,8 +94,7 @@ class CodeCheck:
             case ast.withitem(value, ast.Name(name)):
                 self._bind(name, self._inference.entered(self._visit(value)), value)
             case ast.For(ast.Name(name), items, body) | ast.AsyncFor(ast.Name(name), items, body):
-                several = self._visit(items)
-                self._bind(name, several.each if isinstance(several, Several) else None, items)
+                self._bind(name, self._inference.iterated(self._visit(items)), items)
                 for statement in body:
                     self._visit(statement)
             case ast.ExceptHandler(kind, str(name), body) if kind:

@@ -212,7 +212,7 @@ class EnvironmentCheck:
                 names += [
                     name
                     for name in _SET.findall(line)
-                    if name.startswith(self._own_prefixes)
+                    if name.startswith(self._prefixes if "-e " in line else self._own_prefixes)
                     or nearest(name, self.read, 0.9)
                     or any(
                         own[:4] == name[:4] and 0 < own.count("_") < name.count("_")
@@ -322,7 +322,8 @@ class EnvironmentCheck:
                     or prefix in self._settings_prefixes
                     or {"-".join(parts[:cut]).lower(), "_".join(parts[:cut]).lower()} & self._groups
                 ]
-                endings = ("_".join(parts[cut:]) for cut in cuts[:2])
+                is_of_group = self._nests(prefix, rest)
+                endings = ("_".join(parts[cut:]) for cut in (cuts if is_of_group else cuts[:2]))
                 if any(source.mentions(own) or source.mentions(own.lower()) for own in endings):
                     return True
         return False

@@ -327,13 +327,12 @@ class PathCheck:
         return any(posixpath.join(base, folder or top) in self._files.folders for base in bases)
 
     def _link(self, page: Page, place: Place, target: str) -> None:
-        if (found := _ON_GITHUB.fullmatch(target[:_MAX_ADDRESS])) and found[
-            1
-        ] in self._repositories:
-            path, exists = found[3], self._files.exists(found[3])
+        web = _ON_GITHUB.fullmatch(target[:_MAX_ADDRESS])
+        if web and web[1] in self._repositories:
+            path, exists = web[3], self._files.exists(web[3])
             message = f"The link leads to {path}, which does not exist."
             message += self._hint(path) if exists is False else ""
-            self.findings.record(exists, place, "broken-link", message, (found[1], path))
+            self.findings.record(exists, place, "broken-link", message, (web[1], path))
             return
         address, _, anchor = (unquote(part) for part in target[:_MAX_ADDRESS].partition("#"))
         address = address.partition("?")[0]

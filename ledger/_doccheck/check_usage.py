@@ -126,6 +126,8 @@ class UsageCheck:
         """One that is named as the project's are, and is given what one of them takes."""
         first, second, *_ = [*line.words, "", ""]
         named = self._programs.named
+        if PYTHON.fullmatch(first) and second.endswith(".py") and "/" not in second:
+            self._renamed_script(second, line)
         stem = re.split(r"[-_]", first)[0]
         if not (
             COMMAND_WORD.fullmatch(first)
@@ -145,6 +147,22 @@ class UsageCheck:
         )
         if is_fitting and self._programs.entry_points and not is_elsewhere:
             message = f"The package installs no program {first}.{instead(first, named)}"
+            self.findings.differs(line.place, "unknown-command", message)
+
+    def _renamed_script(self, name: str, line: CommandLine) -> None:
+        """No file has its name, and just one script takes its many flags."""
+        flags = {word.partition("=")[0] for word in line.words if word.startswith("--")}
+        if len(flags) < 4 or name[:-3] in self._source.files.names or PLACEHOLDER.search(name[:-3]):
+            return
+        fitting = [
+            path
+            for path, module in self._by_path.items()
+            if "/" not in path
+            and (command := self._programs.of_module(module))
+            and all(map(command.option, flags))
+        ]
+        if len(fitting) == 1:
+            message = f"There is no {name}. These are the options of {fitting[0]}."
             self.findings.differs(line.place, "unknown-command", message)
 
     def is_spelled_nowhere(self, flag: str) -> bool:

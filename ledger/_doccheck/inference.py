@@ -134,6 +134,12 @@ class Inference:
             return meant if meant and (item.parent.is_module or meant.is_class) else item
         return item
 
+    def iterated(self, value: Meaning) -> Instance | None:
+        for name in ("__iter__", "__aiter__"):
+            if isinstance(value, Instance) and (method := existing(self.member(value, name))):
+                value = self.result(method, value)
+        return value.each if isinstance(value, Several) else None
+
     def entered(self, value: Meaning) -> Meaning:
         if isinstance(value, Several):
             return value.each

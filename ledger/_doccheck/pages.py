@@ -77,6 +77,8 @@ class Passage:
     roles: dict[str, str] = field(default_factory=dict)
     # The module that the page has declared its names to be in.
     module: str = ""
+    # The code that stands directly before it.
+    block_above: str = ""
 
     @cached_property
     def _sentence_ends(self) -> list[int]:
@@ -190,9 +192,12 @@ class Outline:
             self.page.fault = self.page.fault or cause
         else:
             self.page.passages.append(passage)
-        for block in self.page.blocks[-1:] if _FAILS.match(passage.text) else ():
-            if passage.place.line <= block.place.line + block.text.count("\n") + 4:
+        for block in self.page.blocks[-1:]:
+            is_near = passage.place.line <= block.place.line + block.text.count("\n") + 4
+            if is_near and _FAILS.match(passage.text):
                 block.place = Place(self.page.file, block.place.line, binding=False)
+            if is_near and block.headings == passage.headings:
+                passage.block_above = block.text
 
     def close(self, level: int) -> None:
         self.headings = {above: text for above, text in self.headings.items() if above < level}

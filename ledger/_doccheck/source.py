@@ -209,8 +209,8 @@ class Codebase:
                 if last_name(node) in ("get", "pop", "setdefault") and len(node.args) == 2:
                     self.keyed[getattr(node.args[0], "value", None)].append(node.args[1])
                 elif last_name(node) == "getattr" and len(node.args) == 3:
-                    if (setting := str(getattr(node.args[1], "value", ""))).isupper():
-                        self.keyed[setting].append(node.args[2])
+                    setting = str(getattr(node.args[1], "value", ""))
+                    self.keyed[setting] += node.args[2:] if setting.isupper() else []
                 self.calls[last_name(node)].append(node)
                 self.words.update(passed.arg for passed in node.keywords if passed.arg)
             case ast.Assign(targets, value):

@@ -220,6 +220,9 @@ def _subject(passage: Passage, found: re.Match[str], entry: str | None) -> tuple
         parent = entry_subject(Passage(passage.place, passage.lead, "paragraph"))
         if parent:
             return parent, True
+    shown = re.fullmatch(r"(?:export )?([A-Z]+_\w+)=.*\n?", passage.block_above)
+    if shown and not found.start():
+        return shown[1], True
     heading = passage.headings[-1] if passage.headings else ""
     if re.fullmatch(r"`[^`(]+`|--[\w-]+.*|\w+_\w+|[a-z]+", heading):
         return heading.strip("`"), not conditional and _describes(noun, heading)

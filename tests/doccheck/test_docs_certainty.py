@@ -37,6 +37,9 @@ declare(env="STORE_RACK_ID")
 
 limit = getattr(os, "FIRING_LIMIT", 5)
 
+class Rack:
+    def __iter__(self) -> "Iterator[Table]": ...
+
 class Router:
     def __call__(self, base_url=None): ...
 
@@ -72,6 +75,7 @@ if __name__ == "__main__":
     "lab/models/__init__.py": "def train(): ...",
     "lab/fit.py": "import tyro\nclass Plan:\n    warmup_steps: int\ntyro.cli(Plan)",
     "compose.yaml": "POT_SHAPE: ${POT_SIZE}",
+    "go.py": "import fire\ndef go(aa, bb, cc, dd): ...\nfire.Fire(go)",
     "lab/start.py": "from lab.models import train",
     "examples/basic_use.py": "",
     ".gitignore": "docs/built/\n",
@@ -85,6 +89,7 @@ CALLS = "```python\ndb.insert(1)\ndb.search(1)\ndb.remove(1)\ndb.purge()\n```"
 REPOSITORY = "[a](https://github.com/a/{0}/blob/main/Makefile) [b](https://github.com/a/{0}/tree/main/src) [c](https://github.com/a/{0}/blob/main/lost.py)"
 HEADINGS = "".join(f"## `{own}`\n\nText.\n\n" for own in ("STORE_BASE_URL", "STORE_RACK_ID", "{}"))
 LABELLED = "## `STUDIO_SHELF_COUNT`\n\n: Shelves.\n\n    - **Required:** No, defaults to `{}`"
+EXPORTED = "```sh\nexport STUDIO_SHELF_COUNT=9\n```\n\nDefaults to `{}`."
 HELP = "```\nUsage: {} [OPTIONS]\n\nOptions:\n  --fast  Hurry.\n```"
 # A page that raises nothing, and one much like it that has one finding. A pair names its file.
 PAIRS = {
@@ -160,6 +165,10 @@ PAIRS = {
     "module of a bare folder": ("`python -m lab.plugin`", "`python -m lab.start_run`"),
     "setting that is changed": ("Write `FIRING_LIMIT = 9`.", "`FIRING_LIMIT` defaults to 9."),
     "placeholder class": ("`kiln.OtherOven`", "`kiln.GasOven`"),
+    "item of a loop": (STORE + "for a in Rack():\n  a.insert()\n```", STORE + "for a in Rack():\n  a.put()\n```"),
+    "default below its variable": (EXPORTED.format(6), EXPORTED.format(7)),
+    "variable given to a container": ("```sh\ndocker run -e OTHER_MODE=a b\n```", "```sh\ndocker run -e STORE_MODE=a b\n```"),
+    "renamed script": ("`python launch.py --aa --bb --cc --ee`", "`python launch.py --aa --bb --cc --dd`"),
     "open prefix": (" ".join(f"`KILN_POT_{own}`" for own in "ABCDE"), "`KILN_POT_A`"),
 }  # fmt: skip
 # ruff: noqa: E501
