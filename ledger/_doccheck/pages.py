@@ -22,6 +22,7 @@ _NOT_NOW = re.compile(
     r"|(?:has|have) no|(?<!you )(?:does not|doesn't|do not|don't)"
     r" (?:exist|have|support|accept|allow|take)"
     r"|legacy|in v\d|(?:before|until|prior to) (?:version |v)?\d+\.\d|planned|hypothetical"
+    r"|(?<![\w/.-])v\d+ (?:will|adds|brings|introduces|promotes)"
     r"|coming soon|decide whether)\b|❌|^\[ \]|\((?:deleted|removed)\)",
     re.IGNORECASE,
 )

@@ -169,6 +169,7 @@ PAIRS = {
     "default below its variable": (EXPORTED.format(6), EXPORTED.format(7)),
     "variable given to a container": ("```sh\ndocker run -e OTHER_MODE=a b\n```", "```sh\ndocker run -e STORE_MODE=a b\n```"),
     "renamed script": ("`python launch.py --aa --bb --cc --ee`", "`python launch.py --aa --bb --cc --dd`"),
+    "next version": (f"It works. v5 adds {GONE}.", f"It works. This adds {GONE}."),
     "open prefix": (" ".join(f"`KILN_POT_{own}`" for own in "ABCDE"), "`KILN_POT_A`"),
 }  # fmt: skip
 # ruff: noqa: E501
