@@ -30,8 +30,8 @@ class Lineage:
             self._parents = {start: own.parents for start, own in files.stretches.items()}
             if unchanged := sum(own.stop - own.start for own in files.unchanged):
                 known = "that this machine wrote or verified, and that still have the same hash"
-                records = count(unchanged, "record")
-                verification.not_checked.append(f"for a second time, {records} {known}")
+                many = count(unchanged, "record")
+                verification.not_checked.append(f"for a second time, {many} {known}")
         self.verified = verification, records
 
     @cached_property
