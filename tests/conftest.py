@@ -1,4 +1,5 @@
 import os
+import signal
 import socket
 import subprocess
 import sys
@@ -20,6 +21,8 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.pluginmanager.register(Census(Path(__file__).parent))
+    # A background job ignores Ctrl-C, and so would every command that a test starts.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_runtest_setup(item):
