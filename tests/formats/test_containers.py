@@ -279,7 +279,8 @@ def test_an_answer_that_excel_changed_is_refused(value, shown, cause):
 
 def test_excel_cells_mean_what_they_show(book):
     name = workbook(["q", "7%", 0.07, 0.5, "m"], ["r", "=1+1", 2], shown="0%", merged="E2:E3")
-    rezipped(name, b"<f>1+1</f><v></v>", b"<f>1+1</f><v>2</v>")
+    empty = b"<v></v>" if openpyxl.LXML else b"<v />"
+    rezipped(name, b"<f>1+1</f>" + empty, b"<f>1+1</f><v>2</v>")
     rezipped(name, b'ref="A1:E3"', b'ref="A1:A1"')
     prompts, responses = stored(book, name)
     assert [one["expected"] for one in prompts] == ["7%", 2]
