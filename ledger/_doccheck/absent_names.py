@@ -187,7 +187,7 @@ class AbsentNames:
     def check(
         self, name: str, span: str, passage: Passage, offset: int, *, in_docstring: bool
     ) -> None:
-        if not self._is_absent(name) or PLACEHOLDER.search(name):
+        if not self._is_absent(name) or PLACEHOLDER.search(name) or f"<{name}>" in passage.text:
             return
         place = passage.at(offset)
         if (place.file, place.line, name) in self._findings.reported_parameters:

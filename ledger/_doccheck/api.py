@@ -236,6 +236,8 @@ class Api:
         for ancestor in classes:
             if name in ancestor.members:
                 return existing(ancestor.members[name])
+        if any("__getattr__" in ancestor.members for ancestor in classes):
+            return None
         # An unknown base may well have `save_pretrained` beside the class's own `save`.
         is_alike = (
             has_kin(name, self.names_in(owner))
@@ -244,7 +246,7 @@ class Api:
         )
         if (
             not self.source.mentions(name)
-            and (is_alike or self._is_like_delegated(classes, name))
+            and is_alike
             and not any(name in _BASE_MEMBERS.get(base, ()) for base in outside)
         ):
             return Missing(owner, name)
@@ -256,15 +258,6 @@ class Api:
         ):
             return None
         return Missing(owner, name)
-
-    def _is_like_delegated(self, classes: list[griffe.Class], name: str) -> bool:
-        """A class with `__getattr__` often hands calls on to another of the project's."""
-        delegates = any("__getattr__" in ancestor.members for ancestor in classes)
-        verb = name.partition("_")[0] + "_"
-        alike = (
-            own for own in self.by_name if own.startswith(verb) and self.by_name[own][0].is_function
-        )
-        return delegates and "_" in name and has_kin(name, filter(self.is_of_a_class, alike))
 
     def _may_inherit(self, classes: list[griffe.Class], base: str, name: str) -> bool:
         if base in _BASE_MEMBERS:

@@ -248,7 +248,9 @@ class ApiCheck:
         if missing.owner.is_class:
             if missing.name in self._signatures.defaults(missing.owner):
                 return False
-            if missing.name in _FILE_ENDINGS and not reference["call"]:
+            # `orders.country` may as well be a column or a host.
+            is_two_words = top.islower() and missing.name.isalpha()
+            if (is_two_words or missing.name in _FILE_ENDINGS) and not reference["call"]:
                 return False
             return not (top.islower() or top.isupper()) or not source.mentions(missing.name)
         if not reference["call"] and _FILE_ENDINGS & {missing.name, name.rpartition(".")[2]}:

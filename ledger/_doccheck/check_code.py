@@ -304,6 +304,8 @@ class CodeCheck:
         if isinstance(call.func, ast.Attribute):
             owner = self._visit(call.func.value)
             item = self._attribute(call.func, owner)
+        elif call.args and last_name(call.args[0]) == "self" and "self" not in self.names:
+            return None  # Outside a class, this is a method's signature and no call.
         else:
             item = self._visit(call.func) or self._unimported(call.func)
             if item is None and isinstance(call.func, ast.Name):

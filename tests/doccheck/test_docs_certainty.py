@@ -40,6 +40,15 @@ limit = getattr(os, "FIRING_LIMIT", 5)
 class Rack:
     def __iter__(self) -> "Iterator[Table]": ...
 
+class Phases:
+    def __getattr__(self, name): ...
+    def is_state(self): ...
+
+class Steps:
+    def is_state(self): ...
+
+def underline(page): ...
+
 class Router:
     def __call__(self, base_url=None): ...
 
@@ -170,6 +179,10 @@ PAIRS = {
     "variable given to a container": ("```sh\ndocker run -e OTHER_MODE=a b\n```", "```sh\ndocker run -e STORE_MODE=a b\n```"),
     "renamed script": ("`python launch.py --aa --bb --cc --ee`", "`python launch.py --aa --bb --cc --dd`"),
     "next version": (f"It works. v5 adds {GONE}.", f"It works. This adds {GONE}."),
+    "member made at run time": (STORE + "Phases().is_RED()\n```", STORE + "Steps().is_RED()\n```"),
+    "listed method": (STORE + "underline(self, text)\n```", STORE + "underline(page, text)\n```"),
+    "column of a table": (STORE + "steps = Steps()\n```\n\nSee `steps.country`.", STORE + "steps = Steps()\n```\n\nSee `steps.country()`."),
+    "name in angle brackets": ("`is_<glaze_kind>` holds for the `glaze_kind()` function.", "It holds for the `glaze_kind()` function."),
     "open prefix": (" ".join(f"`KILN_POT_{own}`" for own in "ABCDE"), "`KILN_POT_A`"),
 }  # fmt: skip
 # ruff: noqa: E501
