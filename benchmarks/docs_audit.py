@@ -6,7 +6,8 @@ FOLDER holds a folder for each project, and is not changed. PLANTED.json is a li
 {"project", "file", "old", "new", "doc_file", "doc_line", "kind"}. If `file` is the page, `old` is
 replaced on line `doc_line`. Otherwise it is replaced, as a whole word, throughout `file`, which may
 be a list. All of a project's differences are planted in one copy. One can hide another, as a
-renamed class hides its methods, so each that is missed there is planted again in a copy of its own.
+renamed class hides its methods, so each that is missed there, or shares its line, is planted
+again in a copy of its own.
 """
 
 import json
@@ -56,10 +57,14 @@ def plant(copy: Path, difference: dict) -> None:
         sys.exit(f"Nothing to replace for {difference}")
 
 
+def changed_words(difference: dict) -> set[str]:
+    old, new = (set(re.findall(r"\w+", difference[side])) for side in ("old", "new"))
+    return (new - old if is_in_page(difference) else old - new) or old | new
+
+
 def evidence(difference: dict, added: list):
     """The new finding on the planted line, or else one that names what was changed."""
-    old, new = (set(re.findall(r"\w+", difference[side])) for side in ("old", "new"))
-    changed = (new - old if is_in_page(difference) else old - new) or old | new
+    changed = changed_words(difference)
     on_page = [problem for problem in added if problem.file == difference["doc_file"]]
     for problem in on_page:
         if problem.line == difference["doc_line"]:
@@ -94,8 +99,11 @@ def main(folder: Path, planted_file: str | None = None) -> None:
             continue
         known = set(map(identity, before))
         added = new_findings(folder / name, planted[name], known)
+        lines = Counter((own["doc_file"], own["doc_line"]) for own in planted[name])
         for difference in planted[name]:
-            problem = evidence(difference, added) or evidence(
+            # On a line with several, a finding may be another one's.
+            is_alone = lines[difference["doc_file"], difference["doc_line"]] == 1
+            problem = (is_alone and evidence(difference, added)) or evidence(
                 difference, new_findings(folder / name, [difference], known)
             )
             tried[difference["kind"]] += 1

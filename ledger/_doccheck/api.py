@@ -1,7 +1,6 @@
 """The project's modules, classes and functions as griffe reads them, and what they accept."""
 
 import builtins
-import inspect
 import logging
 import re
 import warnings
@@ -9,13 +8,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from importlib import import_module
 from pathlib import Path
 
 import griffe
 
-from ledger._doccheck.findings import nearest
-from ledger._doccheck.likeness import Names, has_kin, has_twin, words_of
+from ledger._doccheck.likeness import has_twin
 from ledger._doccheck.source import Codebase, Module
 from ledger._doccheck.values import UNKNOWN, value_of
 
@@ -30,7 +27,7 @@ SIGNATURE_KEEPERS = {
     *("cache", "lru_cache", "final", "override", "total_ordering", "runtime_checkable", "unique"),
     *FIELD_DECORATORS,
 }
-_OF_PYDANTIC = {
+OF_PYDANTIC = {
     *("dict", "json", "copy", "construct", "validate", "schema", "schema_json", "from_orm"),
     *("parse_obj", "parse_raw", "parse_file", "update_forward_refs", "Config"),
     *("model_config", "model_fields", "model_fields_set", "model_computed_fields", "model_extra"),
@@ -43,13 +40,11 @@ _BASE_MEMBERS: dict[str, Collection[str]] = {
     "NamedTuple": {*dir(tuple), "_asdict", "_replace", "_fields", "_make"},
     **dict.fromkeys(("IntEnum", "IntFlag", "Flag"), frozenset({"name", "value", *dir(int)})),
     "StrEnum": {"name", "value", *dir(str)},
-    **dict.fromkeys(("BaseModel", "BaseSettings"), _OF_PYDANTIC),
+    **dict.fromkeys(("BaseModel", "BaseSettings"), OF_PYDANTIC),
     "TypedDict": set(dir(dict)),
     **{name: set[str]() for name in (*BARE_BASES, "Struct")},
     **{name: set(dir(kind)) for name, kind in vars(builtins).items() if isinstance(kind, type)},
 }
-# Members of these modules' classes are looked for in the modules' text.
-_READABLE_BASES = ("ast", "argparse", "cmd", "logging", "threading", "queue", "unittest.mock")
 _MEMBER_WRITERS = re.compile(r"setattr|__slots__|__dict__|namedtuple|locals\(|vars\(")
 _NAMESPACE_WRITERS = re.compile(
     r"globals\(\)|sys\.modules\[|__path__ *[+=]"
@@ -132,6 +127,19 @@ class Api:
     def home(self, item: griffe.Object) -> Module:
         return self.source.modules[item.module.path]
 
+    def text(self, item: griffe.Object) -> str:
+        lines = self.home(item).text.split("\n")
+        return "\n".join(lines[(item.lineno or 1) - 1 : item.endlineno])
+
+    @cached_property
+    def subclasses(self) -> dict[str, list[griffe.Class]]:
+        below = defaultdict(list)
+        for item in self.objects:
+            if isinstance(item, griffe.Class):
+                for ancestor in self.ancestry(item)[0][1:]:
+                    below[ancestor.path].append(item)
+        return below
+
     def find(self, dotted: str, steps: int = _MAX_STEPS) -> Found:
         top, *names = dotted.split(".")
         found: Found = self.modules.get(top)
@@ -183,18 +191,18 @@ class Api:
         if not module:
             # Other distributions may add to a folder without `__init__.py`, under other names.
             is_file = name in self.source.files.names or name in self.source.outside_names
-            return not is_file and has_twin(name, self.names_in(owner))
+            return not is_file and (bool(owner.parent) or has_twin(name, self.names_in(owner)))
         if not module.tree or isinstance(owner.filepath, list):
             return False
         if name in self.source.inner_scope[module.tree].bindings or name in module.strings:
             return False
+        if "__name__" in module.text and re.search(rf"(?m)[(,]\s*{re.escape(name)}=", module.text):
+            return False  # A helper that is told the module's name may add this one to it.
         if name.startswith("__") and name not in ("__version__", "__main__"):
             return False
-        is_dynamic = "__getattr__" in owner.members or _NAMESPACE_WRITERS.search(module.text)
+        is_dynamic = self._may_supply(owner, name) or _NAMESPACE_WRITERS.search(module.text)
         if is_dynamic and not self._exports_are_visible(owner, module):
-            names = [*self.names_in(owner), *filter(str.isidentifier, module.strings)]
-            if self.source.mentions(name) or not has_kin(name, names):
-                return False
+            return False
         stem = f"{module.path.rpartition('/')[0]}/{name}"
         files = self.source.files
         is_unread = module.path.endswith("__init__.py") and (
@@ -206,6 +214,14 @@ class Api:
         if stub in files.paths and re.search(rf"\b{re.escape(name)}\b", files.read(stub) or ""):
             return False
         return not is_unread and f"global {name}" not in module.text
+
+    def _may_supply(self, owner: griffe.Module, name: str) -> bool:
+        """Most modules' `__getattr__` keeps a few old names, and refuses the rest."""
+        hook = owner.members.get("__getattr__")
+        if not isinstance(hook, griffe.Function):
+            return hook is not None
+        text = self.text(hook)
+        return "raise AttributeError" not in text or "try:" in text or self.source.mentions(name)
 
     def _exports_are_visible(self, owner: griffe.Module, module: Module) -> bool:
         """A module that lists its names, and names each one's home, is only loading them lazily."""
@@ -222,11 +238,18 @@ class Api:
         for ancestor in classes:
             for base in ancestor.bases:
                 found = self.meaning(str(base).partition("[")[0], ancestor)
-                if not isinstance(found, griffe.Class) or found is ancestor:
+                is_doubled = self._is_also_imported(short_name(base), ancestor)
+                if not isinstance(found, griffe.Class) or found is ancestor or is_doubled:
                     outside.add(short_name(base))
                 elif found not in classes:
                     classes.append(found)
         return classes, outside
+
+    def _is_also_imported(self, name: str, near: griffe.Object) -> bool:
+        """As when an empty class stands in for that of a missing dependency."""
+        tree = self.home(near).tree
+        bindings = self.source.inner_scope[tree].bindings.get(name, []) if tree else []
+        return len({isinstance(value, str) for _, value in bindings}) > 1
 
     def meaning(self, dotted: str, near: griffe.Object) -> Found:
         return self.find(f"{near.module.path}.{dotted}")
@@ -236,43 +259,17 @@ class Api:
         for ancestor in classes:
             if name in ancestor.members:
                 return existing(ancestor.members[name])
-        if any("__getattr__" in ancestor.members for ancestor in classes):
-            return None
-        # An unknown base may well have `save_pretrained` beside the class's own `save`.
-        is_alike = (
-            has_kin(name, self.names_in(owner))
-            if outside <= _BASE_MEMBERS.keys()
-            else nearest(name, self.names_in(owner), 0.8)
-        )
         if (
-            not self.source.mentions(name)
-            and is_alike
-            and not any(name in _BASE_MEMBERS.get(base, ()) for base in outside)
-        ):
-            return Missing(owner, name)
-        if (
-            name in self.source.assigned_attributes
-            or name.startswith("__")
-            or any(self._may_inherit(classes, base, name) for base in outside)
+            name.startswith("__")
+            or name in self.source.assigned_attributes
+            or any(name in _BASE_MEMBERS.get(base, [name]) for base in outside)
             or any(self._is_dynamic(ancestor, name) for ancestor in classes)
         ):
             return None
         return Missing(owner, name)
 
-    def _may_inherit(self, classes: list[griffe.Class], base: str, name: str) -> bool:
-        if base in _BASE_MEMBERS:
-            return name in _BASE_MEMBERS[base]
-        for ancestor in classes:
-            for given in (text for text in map(str, ancestor.bases) if short_name(text) == base):
-                target = self.source.follow(self.source.expression(given, self.home(ancestor)))
-                home = target.rpartition(".")[0] if isinstance(target, str) else ""
-                if home in _READABLE_BASES:
-                    return name in inspect.getsource(import_module(home))
-        return True
-
     def _is_dynamic(self, item: griffe.Class, name: str) -> bool:
-        module = self.home(item)
-        body = "\n".join(module.text.split("\n")[(item.lineno or 1) - 1 : item.endlineno])
+        module, body = self.home(item), self.text(item)
         is_filled = "setattr(self" in body and "__setstate__" not in body
         is_written_to = (
             is_wrapped(item)
@@ -280,25 +277,12 @@ class Api:
             or any(sign in body for sign in ("setattr(", "__dict__", "metaclass="))
         )
         return (
-            (name in module.strings and bool(_MEMBER_WRITERS.search(module.text)))
+            name in self.source.bound_in_classes[module, item.name]
+            or (name in module.strings and bool(_MEMBER_WRITERS.search(module.text)))
             or any(sign in body for sign in ("__getattr", '"allow"', "Extra.allow"))
             or bool(re.search(r"metaclass=(?![\w.]*ABCMeta)", body))
             or (is_written_to and (name in self.source.words or is_filled))
         )
-
-    @cached_property
-    def callables(self) -> Names:
-        """The functions and classes of modules, with names of several words."""
-        return Names(
-            name
-            for name, items in self.by_name.items()
-            if words_of(name)[1:]
-            and any(own.parent and own.parent.is_module and not own.is_attribute for own in items)
-        )
-
-    @cached_property
-    def members(self) -> Names:
-        return Names(filter(self.is_of_a_class, self.by_name))
 
     def is_of_a_class(self, name: str) -> bool:
         return any(item.parent and item.parent.is_class for item in self.by_name.get(name, []))

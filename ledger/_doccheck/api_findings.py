@@ -7,7 +7,7 @@ import griffe
 from ledger._doccheck.api import Api, Found, Missing, existing
 from ledger._doccheck.findings import DocFindings, Place, instead
 from ledger._doccheck.inference import Inference
-from ledger._doccheck.likeness import PLACEHOLDER, Names, has_twin
+from ledger._doccheck.likeness import PLACEHOLDER
 from ledger._doccheck.signatures import REQUIRED, Signatures
 from ledger._doccheck.statements import Stated, Statement, compare
 
@@ -16,7 +16,6 @@ class ApiFindings(DocFindings):
     def __init__(self, api: Api) -> None:
         super().__init__("docs.api")
         self._api = api
-        self.reported_parameters: set[tuple[str, int, str]] = set()
         self.signatures, self.inference = Signatures(api), Inference(api)
 
     def count(self, found: Found, place: Place, owner: str = "") -> griffe.Object | None:
@@ -31,29 +30,16 @@ class ApiFindings(DocFindings):
             self.undecided()
         return existing(found)
 
-    def check_parameter(
-        self, item: griffe.Object, name: str, place: Place, *, is_meant: bool = False
-    ) -> bool:
-        """With `is_meant`, the name stands where a required one is lacking."""
+    def check_parameter(self, item: griffe.Object, name: str, place: Place) -> bool:
         signature = self.signatures.of(item)
         if signature and (name in signature.defaults or name in signature.variadic):
             self.holds((f"{item.path}()", name))
             return True
-        source = self._api.source
-        known = signature.defaults if signature else {}
-        is_alike = has_twin(name, known) or Names(known).successor(name)
-        is_lost = (
-            signature
-            and not (name in source.strings if signature.is_of_fields else source.mentions(name))
-            and not name.startswith("_")
-            and (signature.keeps_keywords or is_meant or is_alike)
-        )
-        if not signature or (signature.takes_other_keywords and not is_lost):
+        if not signature or not signature.refuses(name, self._api.source):
             self.undecided()
         else:
             names = signature.defaults.keys() - {"self", "cls"}
             message = f"{item.path} has no parameter {name}.{instead(name, names)}"
-            self.reported_parameters.add((place.file, place.line, name))
             self.differs(place, "unknown-parameter", message, (f"{item.path}()", name))
         return False
 
@@ -61,26 +47,26 @@ class ApiFindings(DocFindings):
         name = statement.subject
         values = [known[name] for known in map(self.signatures.defaults, items) if name in known]
         what = f"The default of {name}" + (f" in {items[0].path}" if len(items) == 1 else "")
-        if values == [REQUIRED] and statement.certain and statement.value.literal:
-            message = f"{what} is given as {statement.value.text}, but the code has none."
-            self.differs(statement.place, "wrong-default", message)
-        else:
-            compare(self, statement, [] if REQUIRED in values else values, what)
+        compare(self, statement, [] if REQUIRED in values else values, what)
 
     def check_signature(self, item: griffe.Object, arguments: ast.arguments, place: Place) -> None:
         positional = [*arguments.posonlyargs, *arguments.args]
         missing: list[ast.expr | None] = [None] * (len(positional) - len(arguments.defaults))
         defaults = [*missing, *arguments.defaults, *arguments.kw_defaults]
-        for parameter, default in zip([*positional, *arguments.kwonlyargs], defaults, strict=True):
+        parameters = [*positional, *arguments.kwonlyargs]
+        signature = self.signatures.of(item)
+        known = signature.defaults if signature else {}
+        names = {parameter.arg for parameter in parameters} - {"self", "cls"}
+        if len(names) > 1 and names.isdisjoint(known):
+            self.undecided()  # It may be that of a callback which has the same name.
+            return
+        for parameter, default in zip(parameters, defaults, strict=True):
             name, here = parameter.arg, place.below(parameter.lineno - 1)
-            signature = self.signatures.of(item)
-            if (
-                signature
-                and signature.most_positional is None
-                and not default
-                and name not in signature.defaults
-            ):
-                continue  # It may stand for one of `*args`.
+            is_positional = parameter in positional and not (default or parameter.annotation)
+            is_one_of_many = not default and signature and signature.most_positional is None
+            if name not in known and (is_one_of_many or is_positional):
+                self.undecided()  # In `move(key)`, the name may only stand for what is passed.
+                continue
             if (
                 name not in ("self", "cls", "metaclass")
                 and self.check_parameter(item, name, here)

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from collections.abc import Iterator
 
 from ledger._doccheck.commands import Command, Option
 from ledger._doccheck.source import Codebase, Function, Target, arguments_of, keyword, last_name
@@ -40,12 +41,22 @@ class ArgparseReader:
             self.commands[call] = self._new(call, name or "")
         for call in source.calls["add_parser"]:
             self._attach(call)
-        for call in source.calls["add_argument"]:
+        for call in self._adders():
             for variables in repetitions(call, source):
                 self._add_argument(call, variables)
         self._note_other_uses()
         for node, command in self.commands.items():
             self._inherit(node, command)
+
+    def _adders(self) -> Iterator[ast.Call]:
+        """The calls of `add_argument`, under whatever name it has been given."""
+        source = self._source
+        yield from source.calls["add_argument"]
+        for scope in source.inner_scope.values():
+            for name, bindings in scope.bindings.items():
+                if any(getattr(own, "attr", "") == "add_argument" for _, own in bindings):
+                    calls = source.calls.get(name, [])
+                    yield from (call for call in calls if source.scope_of[call] is scope)
 
     def _is_parser_class(self, target: Target, steps: int = _MAX_STEPS) -> bool:
         if isinstance(target, ast.ClassDef) and steps:

@@ -10,7 +10,6 @@ from itertools import chain
 
 import griffe
 
-from ledger._doccheck.absent_names import AbsentNames
 from ledger._doccheck.api import Api, Found, Missing, existing
 from ledger._doccheck.api_findings import ApiFindings
 from ledger._doccheck.check_code import CodeCheck
@@ -18,10 +17,8 @@ from ledger._doccheck.commands import Option
 from ledger._doccheck.defaults import Defaults
 from ledger._doccheck.example_names import ExampleNames
 from ledger._doccheck.findings import Place
-from ledger._doccheck.likeness import has_twin
 from ledger._doccheck.meanings import KIND, REFERENCE, Meanings
 from ledger._doccheck.pages import Block, Page, Passage
-from ledger._doccheck.receivers import receivers
 from ledger._doccheck.shell import PYTHON, command_lines
 from ledger._doccheck.signatures import REQUIRED
 from ledger._doccheck.snippets import PYTHON_BLOCKS, snippets
@@ -55,7 +52,6 @@ class ApiCheck:
         self.findings = ApiFindings(api)
         self._api, self._variables = api, variables
         self._signatures = self.findings.signatures
-        self._absent = AbsentNames(api, self.findings, pages)
         self._described = {
             f"{passage.module}.{name}": name
             for page in pages
@@ -65,19 +61,12 @@ class ApiCheck:
             for name in text.partition("(")[:1]
         }
         self._examples = ExampleNames(api, pages)
-        # A plain word, such as `client`, means different things on different pages.
-        self._receivers = {name: own for name, own in receivers(pages, api).items() if "_" in name}
 
     def check(self, page: Page) -> None:
         self._near = existing(self._api.find(page.owner)) if page.owner else None
         self._code = CodeCheck(self._api, self.findings, self._near)
-        self._code.usual, self._code.defined = (
-            {} if page.owner else self._examples.usual,
-            self._examples.defined,
-        )
+        self._code.usual = {} if page.owner else self._examples.usual
         self._meanings = Meanings(self._api, self._near, self._code, self.findings)
-        self._code.receivers = self._receivers | receivers([page], self._api)
-        self._absent.begin(page)
         # For a section of the page, the function whose signature it shows.
         self._signed: dict[tuple[str, ...], list[griffe.Object]] = {}
         self._inferred: dict[int, list[griffe.Object]] = {}
@@ -168,8 +157,6 @@ class ApiCheck:
         spans = list(passage.spans())
         if passage.kind == "heading" and not spans and re.search(r"\w[(.]\w|\(\)", passage.text):
             spans = [(passage.text, 0)]
-        elif self._absent.is_listed(passage) and not passage.text.startswith("`"):
-            spans.append((re.split(r"[^\w.]", passage.text)[0], 0))
         for text, offset in spans:
             if assignment := re.fullmatch(r"((?:\w+\.)*[A-Z][A-Z0-9_]+) = (.+)", text):
                 statement = Statement(assignment[1], Stated(assignment[2]), passage.at(offset))
@@ -182,8 +169,6 @@ class ApiCheck:
                 continue
             if reference:
                 self._reference(reference, passage, offset)
-            elif given := re.fullmatch(r"([a-z_]\w*) ?[=:] ?[^=]+", text):
-                self._absent.check(given[1], text, passage, offset, in_docstring=bool(self._near))
 
     def _reference(self, reference: re.Match[str], passage: Passage, offset: int) -> None:
         name, place = reference["name"], passage.at(offset)
@@ -199,23 +184,17 @@ class ApiCheck:
         if items:
             owner = existing(self._api.find(name.rpartition(".")[0]))
             self.findings.count(items[0], place, owner.path if owner else "")
-            if reference["call"] and len(items) == 1:
+            if reference["call"] and len(items) == 1 and not (items[0].is_class and name.islower()):
                 self._call(reference, items[0], passage, offset)
-        elif not found:
-            top, *rest = name.lstrip(".").split(".")
-            if not rest or (
-                top[0].isupper() and rest[-1] not in _FILE_ENDINGS and not top.isupper()
-            ):
-                self._absent.check(
-                    top, reference[0], passage, offset, in_docstring=bool(self._near)
-                )
         elif (
-            isinstance(found[0], Missing)
+            found
+            and isinstance(found[0], Missing)
             and None not in found
+            and ("`" in passage.text or reference["call"])
             and (is_declared or self._is_python(reference, found[0]))
         ):
             self.findings.count(found[0], place)
-        else:
+        elif found:
             self.findings.undecided()
 
     def _declared(self, name: str, passage: Passage, role: str) -> list[Found]:
@@ -241,9 +220,16 @@ class ApiCheck:
         """Files, hosts, loggers and the keys of settings have dotted names too."""
         name, source = reference["name"], self._api.source
         top = name.partition(".")[0]
-        if source.quotes(name) or name in self._absent.in_other_languages:
+        if (
+            source.quotes(name)
+            or not (top or reference["call"])
+            or name in self._examples.in_other_languages
+        ):
             return False
         if any(path.endswith(name) for path in source.files.paths):
+            return False
+        is_plural = missing.name.istitle() and missing.name.endswith("s") and not reference["call"]
+        if is_plural and missing.name[:-1] in self._api.by_name:
             return False
         if missing.owner.is_class:
             if missing.name in self._signatures.defaults(missing.owner):
@@ -256,7 +242,9 @@ class ApiCheck:
         if not reference["call"] and _FILE_ENDINGS & {missing.name, name.rpartition(".")[2]}:
             return False
         is_short = len(missing.name) < 4 and name.count(".") == 1
-        is_key = missing.name in source.strings and missing.name.islower()
+        is_key = missing.name.islower() and (
+            missing.name in source.strings or missing.name in source.files.words_outside_python
+        )
         if not reference["call"] and (is_short or is_key):
             return False
         if (
@@ -275,7 +263,7 @@ class ApiCheck:
         return (
             bool(is_marked)
             and not is_of_javascript
-            and not (missing.name in source.words or missing.name in self._absent.in_examples)
+            and not (missing.name in source.words or missing.name in self._examples.words)
         )
 
     def _call(
@@ -300,11 +288,6 @@ class ApiCheck:
         )
         if is_declared and definition and isinstance(definition.body[0], ast.FunctionDef):
             arguments = definition.body[0].args
-            is_loose = passage.kind != "heading" or passage.roles.get(reference[0]) == "deco"
-            if is_loose and not re.search(r"[=:]", text):
-                # In `move(key)`, the name may only stand for what is passed.
-                known = self._signatures.defaults(item)
-                arguments.args = [own for own in arguments.args if has_twin(own.arg, known)]
             if not (item.is_class and reference["keyword"] and "=" not in text):
                 self.findings.check_signature(item, arguments, place)
         elif call and isinstance(outer := getattr(call.body[0], "value", None), ast.Call):
@@ -328,16 +311,27 @@ class ApiCheck:
         is_titled = any(_PARAMETER_TITLE.search(title) for title in titles)
         is_plain = items[0].is_function and not first.lead.rstrip().endswith(":")
         is_nested = re.match(r"`?[a-z_]+`?\s*[:(–—-]", first.lead)
-        is_of_parameters = not is_nested and (
-            is_titled or 2 * known >= len(entries) or (is_plain and first.text.startswith("`"))
+        # A plain word in a title names a method, or a class, only by chance.
+        is_signed = first.headings in self._signed or "(" in "".join(first.headings[-2:])
+        is_evident = known or is_signed or not (items[0].is_class or _is_method(items[0]))
+        is_of_parameters = (
+            is_evident
+            and not is_nested
+            and (
+                is_titled or 2 * known >= len(entries) or (is_plain and first.text.startswith("`"))
+            )
         )
         for entry, form in zip(entries, forms, strict=True):
             if not form or isinstance(self._api.member(items[0], form[1]), griffe.Object):
                 continue
-            if (is_of_parameters and form[1] not in _TYPES) or form[1] in signature.defaults:
+            # A key of the project's settings may be listed under a function's name.
+            is_other = form[1] in _TYPES or (
+                not (is_titled and known) and form[1] in self._api.source.strings
+            )
+            if (is_of_parameters and not is_other) or form[1] in signature.defaults:
                 place = entry.at(0)
                 if self.findings.check_parameter(items[0], form[1], place) and form[2]:
-                    statement = Statement(form[1], Stated(form[2]), place, is_of_parameters)
+                    statement = Statement(form[1], Stated(form[2]), place, bool(is_of_parameters))
                     self.findings.check_default(items, statement)
 
     def _owners_of(self, entries: list[Passage]) -> list[griffe.Object]:
@@ -413,12 +407,18 @@ class ApiCheck:
     def _constant(
         self, statement: Statement, passage: Passage, *, may_be_setting: bool = True
     ) -> None:
+        if self._near and f"`{statement.subject}` =" in passage.text:
+            return  # A docstring's indented example is read as prose.
         found = self._meanings.lookup(statement.subject, passage.headings)
         values = [self._api.value(meant) for meant in found if isinstance(meant, griffe.Attribute)]
         if any(value is not UNKNOWN for value in values):
             compare(self.findings, statement, list(map(self._api.value, found)), statement.subject)
         else:  # `LIMIT = 3` shows how a setting is changed, and not its default.
             self._default_of_any(replace(statement, certain=statement.certain and may_be_setting))
+
+
+def _is_method(item: griffe.Object) -> bool:
+    return item.parent is not None and item.parent.is_class
 
 
 def _joins(sentence: str, function: str, parameter: str) -> bool:

@@ -17,15 +17,8 @@ _PLACEHOLDER = re.compile(
     r"(?:extras?|name|feature|target|group|option|provider|command)(?:-?name|s|-?\d)?|\.+|-"
 )
 _OF_SPHINX = (
-    "html",
-    "dirhtml",
-    "clean",
-    "linkcheck",
-    "doctest",
-    "latexpdf",
-    "man",
-    "epub",
-    "gettext",
+    *("html", "dirhtml", "singlehtml", "latex", "latexpdf", "man", "epub", "text", "gettext"),
+    *("clean", "linkcheck", "doctest", "coverage", "changes", "spelling", "help"),
 )
 _RULE = re.compile(r"^([^\s:=#][^:=#\n]*)::?(?!=)", re.MULTILINE)
 
@@ -62,6 +55,7 @@ class ProjectCheck:
                         r"\s+extra\b(?! [a-z]+s\b)", passage.text[offset + len(text) + 2 :][:30]
                     )
                     and re.fullmatch(r"\[?[\w-]+\]?", text)
+                    and re.search(r"(?i)\b(?:the|optional|and|or)\s$", passage.before(offset, 12))
                     and re.search(r"(?i)install|depend|requir|need", passage.text)
                 ):
                     self._extras(".", text.strip("[]"), passage.at(offset))

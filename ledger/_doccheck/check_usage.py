@@ -4,13 +4,11 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import cached_property
-from itertools import takewhile
 
 from ledger._doccheck.commands import Command, Option
 from ledger._doccheck.findings import DocFindings, Place, instead
-from ledger._doccheck.likeness import PLACEHOLDER, Names, has_twin
-from ledger._doccheck.pages import Block
+from ledger._doccheck.likeness import COMMON_TOOLS, PLACEHOLDER
+from ledger._doccheck.pages import Block, Page
 from ledger._doccheck.programs import Programs
 from ledger._doccheck.shell import PYTHON, CommandLine
 from ledger._doccheck.source import Codebase, Module
@@ -18,8 +16,6 @@ from ledger._doccheck.statements import FLAG, Statement, compare, stated_default
 from ledger._doccheck.values import UNKNOWN
 
 COMMAND_WORD = re.compile(r"[a-z][a-z0-9_-]*")
-_PLACEHOLDERS = {"command", "subcommand", "cmd", "options", "args", "foo", "bar"}
-PLACEHOLDER_FLAGS = {"--option", "--options", "--flag", "--flags", "--foo", "--bar", "--opt"}
 _COMMON_SCRIPTS = {
     "main.py",
     "app.py",
@@ -32,19 +28,9 @@ _COMMON_SCRIPTS = {
     "example.py",
     "client.py",
 }
-# Every option of a program that is built with one of these is spelled in its source.
-_SELF_CONTAINED = {"cleo", "cyclopts", "decli", "plumbum", "optparse", "argh", "defopt", "getopt"}
-_OF_PLUGINS = {
-    "entry_points",
-    "iter_entry_points",
-    "listdir",
-    "iter_modules",
-    "pluggy",
-    "plugins",
-    "stevedore",
-    "catalogue",
-    "alias",
-    "aliases",
+_HANDLING_FILES = {*COMMON_TOOLS, "cat", "cp", "mv", "rm", "cd", "man", "import", "from"} - {
+    "uv",
+    "pipx",
 }
 _HELP_TITLE = re.compile(r"\s?([A-Za-z][\w ]*):\s*|\s*╭─+ ([\w ]+) ─.*|(FLAGS)")
 _HELP_OPTION = re.compile(r"\s{0,12}[│|]?[\s*]{0,4}(--?[A-Za-z](?:\S| (?! ))*)")
@@ -58,13 +44,6 @@ class UsageCheck:
         self._by_name: dict[str, list[Module]] = defaultdict(list)
         for module in source.modules.values():
             self._by_name[posixpath.basename(module.path)].append(module)
-        self._functions = " ".join(
-            f"_{own.name.lower()}_" for own in (*source.functions, *source.classes)
-        )
-        # For each program, the words that follow its name in the docs.
-        self.first_words: dict[str, set[str]] = defaultdict(set)
-        # The packages and aliases that the docs tell the reader to add.
-        self.installed: set[str] = set()
         # That of the page which is being checked.
         self.folder = ""
 
@@ -110,109 +89,36 @@ class UsageCheck:
     def command_line(self, line: CommandLine) -> None:
         program = self.program(line.words, line.folder)
         if not program:
-            self._unknown_program(line)
             return
         command, name, words = program
         is_sentence = len(words) > 2 and all(re.fullmatch(r"[\w,.:']+", word) for word in words)
         if not command or (line.is_doubtful and is_sentence and words[0] not in command.commands):
             self.findings.undecided()
-            if not command:
-                self._unread_program(name, words, line)
             return
         self.findings.holds()
         self._arguments(command, name, words, line)
 
-    def _unknown_program(self, line: CommandLine) -> None:
-        """One that is named as the project's are, and is given what one of them takes."""
-        first, second, *_ = [*line.words, "", ""]
-        named = self._programs.named
-        if PYTHON.fullmatch(first) and second.endswith(".py") and "/" not in second:
-            self._renamed_script(second, line)
-        stem = re.split(r"[-_]", first)[0]
-        if not (
-            COMMAND_WORD.fullmatch(first)
-            and any(stem == re.split(r"[-_]", own)[0] for own in named)
-        ):
-            return
-        is_fitting = any(
-            own
-            and (
-                second in own.commands
-                or (second != "--help" and own.option(second.partition("=")[0]))
-            )
-            for own in named.values()
-        )
-        is_elsewhere = first in self.installed or any(
-            posixpath.basename(path) == first for path in self._source.files.paths
-        )
-        if is_fitting and self._programs.entry_points and not is_elsewhere:
-            message = f"The package installs no program {first}.{instead(first, named)}"
-            self.findings.differs(line.place, "unknown-command", message)
-
-    def _renamed_script(self, name: str, line: CommandLine) -> None:
-        """No file has its name, and just one script takes its many flags."""
-        flags = {word.partition("=")[0] for word in line.words if word.startswith("--")}
-        if len(flags) < 4 or name[:-3] in self._source.files.names or PLACEHOLDER.search(name[:-3]):
-            return
-        fitting = [
-            path
-            for path, module in self._by_path.items()
-            if "/" not in path
-            and (command := self._programs.of_module(module))
-            and all(map(command.option, flags))
-        ]
-        if len(fitting) == 1:
-            message = f"There is no {name}. These are the options of {fitting[0]}."
-            self.findings.differs(line.place, "unknown-command", message)
-
-    def is_spelled_nowhere(self, flag: str) -> bool:
-        bare = flag.lstrip("-")
-        forms = (flag, bare, bare.removeprefix("no-"), bare.replace("-", "_").upper())
-        return flag not in ("--help", "--help-all", "--version", *PLACEHOLDER_FLAGS) and not any(
-            map(self._source.mentions, forms)
-        )
-
-    @property
-    def spells_all_flags(self) -> bool:
-        return bool(_SELF_CONTAINED & self._source.outside_packages)
-
-    def _unread_program(self, name: str, words: list[str], line: CommandLine) -> None:
-        first = "".join(words[:1])
-        others = self.first_words[name] - {first}
-        spelled = [own for own in others if self._is_declared(own)]
-        if (
-            len(spelled)
-            >= (max(2, len(others) / 2) if self.spells_all_flags else max(4, len(others) * 0.8))
-            and COMMAND_WORD.fullmatch(first)
-            and not line.is_doubtful
-        ):
-            is_known = self._is_declared(first) or self._source.quotes(f"{name} {first}")
-            verdict = None if is_known or first in _PLACEHOLDERS else False
-            self.findings.record(
-                verdict, line.place, "unknown-command", f"{name} has no command {first}."
-            )
-        self._stray_flags(name, words, line)
-
-    def _is_declared(self, word: str) -> bool:
-        """As a string or a function, as any command is."""
-        return word in self._source.strings or f"_{word.replace('-', '_')}_" in self._functions
-
-    def _stray_flags(self, name: str, words: list[str], line: CommandLine) -> None:
-        """Those that the source never spells, beside one that it does or nearly as one."""
-        given = (word for word in takewhile("--".__ne__, words) if word.startswith("--"))
-        flags = [flag for word in given for flag in FLAG.findall(word)[:1]]
-        strays = list(filter(self.is_spelled_nowhere, flags))
-        for flag in strays:
-            is_alike = len(strays) == 1 and self._declared.successor(flag.lstrip("-"))
-            if is_alike or (self.spells_all_flags and name in self._programs.named):
-                message = f"{name} has no option {flag}."
-                self.findings.differs(line.at(flag), "unknown-option", message, (name, flag))
-
-    @cached_property
-    def _declared(self) -> Names:
-        source = self._source
-        fields = (name for own in source.classes for name in source.inner_scope[own].bindings)
-        return Names({*fields, *(text for text in source.strings if FLAG.fullmatch(text))})
+    def own_arguments(
+        self, page: Page, line: CommandLine
+    ) -> tuple[Command | None, list[str]] | None:
+        """If the line runs a program or script of the project's: its command, and what follows."""
+        self.folder = posixpath.dirname(page.file)
+        if program := self.program(line.words, line.folder):
+            command, _, words = program
+            while command and words and words[0] in command.commands:
+                command, words = command.commands[words[0]], words[1:]
+            return command, words
+        first = "".join(line.words[:1])
+        if first == "pytest" and "pytest_addoption" in self._source.words:
+            return None, line.words[1:]
+        # Another program may start it, as `celery` does `flower`.
+        for index, word in enumerate(line.words if first not in _HANDLING_FILES else []):
+            is_script = word.endswith(".py") and posixpath.basename(word) in self._by_name
+            is_named = word in self._programs.named or word in self._source.modules
+            is_started = index == 1 or line.words[index - 1] in ("--", "uvx", "run", "-m")
+            if is_script or (is_named and is_started and first not in COMMON_TOOLS):
+                return None, line.words[index + 1 :]
+        return None
 
     def _arguments(self, command: Command, name: str, words: list[str], line: CommandLine) -> None:
         waiting = [word.strip("[](),") for word in reversed(words)]
@@ -225,7 +131,9 @@ class UsageCheck:
                 return
             if FLAG.match(word) and " " not in word.partition("=")[0]:
                 option = self.flag(command, name, word, place)
-                has_value = "=" in word or (not word.startswith("--") and len(word) > 2)
+                has_value = "=" in word or bool(
+                    option and not word.startswith("--") and word not in option.flags
+                )
                 value = word.partition("=")[2]
                 if option and option.values == 1 and not has_value and waiting:
                     is_flag = FLAG.match(waiting[-1]) and " " not in waiting[-1]
@@ -268,18 +176,9 @@ class UsageCheck:
     def unknown_command(
         self, group: Command, name: str, word: str, place: Place, *, is_certain: bool = True
     ) -> None:
-        has_plugins = (
-            not self._source.words.isdisjoint(_OF_PLUGINS) or word in self._source.files.names
-        )
         is_possible = (
-            (
-                group.other_commands
-                and (
-                    self._is_declared(word) or (has_plugins and not has_twin(word, group.commands))
-                )
-            )
+            group.other_commands
             or word in group.possible_commands
-            or word in _PLACEHOLDERS
             or PLACEHOLDER.search(word)
             or (group.possible_commands and group.abbreviates)
             or not COMMAND_WORD.fullmatch(word)
@@ -297,7 +196,7 @@ class UsageCheck:
         self, command: Command, name: str, word: str, place: Place, *, is_typed: bool = True
     ) -> Option | None:
         flag = "".join(FLAG.findall(word)[:1])
-        option = command.option(flag)
+        option = command.option(word.partition("=")[0]) or command.option(flag)
         if not option and is_typed and not flag.startswith("--"):
             # Short options may be joined to each other and to a value.
             option = command.option(flag[:2])
@@ -307,23 +206,13 @@ class UsageCheck:
         if option:
             self.findings.holds((name, flag))
         elif (
-            (command.may_have(flag) and not self._is_renamed(command, flag))
-            or flag in PLACEHOLDER_FLAGS
-            or self._is_handled_by_hand(flag)
+            command.may_have(flag) or PLACEHOLDER.search(flag[2:]) or self._is_handled_by_hand(flag)
         ):
             self.findings.undecided()
         else:
             message = f"{name} has no option {flag}.{instead(flag, command.flags)}"
             self.findings.differs(place, "unknown-option", message, (name, flag))
         return option
-
-    def _is_renamed(self, command: Command, flag: str) -> bool:
-        own = (known.lstrip("-") for known in command.flags)
-        return (
-            self.is_spelled_nowhere(flag)
-            and not command.computes(flag)
-            and (command.spells_flags or has_twin(flag.lstrip("-"), own))
-        )
 
     def _is_handled_by_hand(self, flag: str) -> bool:
         return flag.endswith("-") or (
@@ -357,7 +246,11 @@ class UsageCheck:
 
     def pasted_help(self, block: Block) -> None:
         lines = block.text.splitlines()
-        named, section = None, ""
+        named = (
+            None if re.search(r"(?im)^\W*(?:usage:|\$ )", block.text) else self._by_options(lines)
+        )
+        section = "options" if named else ""
+        guessed = named
         for index, line in enumerate(lines):
             place = block.place.below(index)
             usage = re.match(r"\s*usage:\s*(.*)", line, re.IGNORECASE)
@@ -386,7 +279,8 @@ class UsageCheck:
                         if named[0].is_group:
                             self.unknown_command(*named, name, place)
             elif (option := _HELP_OPTION.match(line)) and section:
-                self._help_option(named, option[1], _entry(lines, index), place)
+                if named is not guessed or named[0].option("".join(FLAG.findall(option[1])[:1])):
+                    self._help_option(named, option[1], _entry(lines, index), place)
             elif section.endswith("commands") and (
                 word := re.match(r"(?:  |│ )([a-z][\w-]*)(  |$)", line)
             ):
@@ -394,6 +288,20 @@ class UsageCheck:
                     self.findings.holds()
                 else:
                     self.unknown_command(*named, word[1], place)
+
+    def _by_options(self, lines: list[str]) -> tuple[Command, str] | None:
+        """Help without a usage line is that of the one command that has nearly all its options."""
+        entries = (found[1] for found in map(_HELP_OPTION.match, lines) if found)
+        flags = {flag for entry in entries for flag in re.findall(r"--[\w-]+", entry)}
+        if len(flags) < 5 or any(line.rstrip().endswith("\\") for line in lines):
+            return None
+        fitting = [
+            own for own in self._programs.commands if len(flags & {*own.flags}) > 0.8 * len(flags)
+        ]
+        if len(fitting) != 1:
+            return None
+        names = (name for name, own in self._programs.named.items() if own is fitting[0])
+        return fitting[0], next(names, fitting[0].name or "The program")
 
     def _only_program(self) -> tuple[Command, str] | None:
         if len(self._programs.commands) == 1 == len(self._programs.named):

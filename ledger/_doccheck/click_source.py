@@ -239,7 +239,8 @@ class ClickReader:
         group.other_commands |= any(last_name(node) in DISCOVERERS for node in nodes)
         named = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
         group.possible_commands = named
-        if not named.intersection(command.name for command in self.commands.values()):
+        others = (command.name for command in self.commands.values() if command is not group)
+        if not named.intersection(others):
             group.other_commands |= not group.commands
         group.abbreviates = any(last_name(node) == "startswith" for node in nodes)
         for command in self.commands.values():

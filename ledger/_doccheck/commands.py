@@ -42,15 +42,9 @@ class Command:
     passes_rest: bool = False
     # As Fire does: `--max-size` for `--max_size`.
     is_loose: bool = False
-    # Whether its other options are at least spelled somewhere in the source.
-    spells_flags: bool = False
 
     def may_have(self, flag: str) -> bool:
         return self.other_options or any(fnmatchcase(flag, glob) for glob in self.computed_flags)
-
-    def computes(self, flag: str) -> bool:
-        """Whether it fits a name that is put together from more than dashes and a variable."""
-        return any(glob.strip("-*") and fnmatchcase(flag, glob) for glob in self.computed_flags)
 
     def option(self, flag: str) -> Option | None:
         if self.is_loose and flag.startswith("--"):

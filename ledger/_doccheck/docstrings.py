@@ -16,6 +16,7 @@ from ledger._doccheck.statements import statements
 _GOOGLE_TITLE = re.compile(
     r"^(?=(?:Args|Arguments|Parameters|Params|Keyword Args):$)", re.MULTILINE
 )
+_OTHER_TITLE = re.compile(r"(?i) *(?:returns?|yields?|raises?):? *")
 
 
 def _documented(api: Api) -> Iterator[tuple[griffe.Object, str, Place]]:
@@ -76,11 +77,20 @@ def check_parameter_lists(api: Api, findings: ApiFindings) -> None:
             below = next((index for index, line in enumerate(lines) if entry.match(line)), None)
             is_special = "*" in parameter.name or name in ("None", "self", "cls", "args", "kwargs")
             is_special |= name in ("returns", "return", "raises", "yields")
+            # Under a title that was not understood, a result's type is taken for an entry.
+            is_special |= any(map(_OTHER_TITLE.fullmatch, lines[max(0, (below or 0) - 2) : below]))
             if below is None or not name.isidentifier() or is_special:
                 continue
             here = place.below(below)
             is_attribute = item.is_class and (
-                existing(api.member(item, name)) is not None or name in api.home(item).strings
+                existing(api.member(item, name)) is not None
+                or name in api.home(item).strings
+                # A layer's docstring often lists what it is called with.
+                or any(
+                    name in findings.signatures.defaults(method)
+                    for method in map(existing, item.members.values())
+                    if method
+                )
             )
             is_attribute &= name not in findings.signatures.defaults(item)
             if is_attribute or _is_other_text(findings.signatures.of(item), name):

@@ -12,7 +12,6 @@ from ledger._doccheck.check_environment import EnvironmentCheck
 from ledger._doccheck.check_examples import ExampleCheck
 from ledger._doccheck.check_paths import PathCheck
 from ledger._doccheck.check_project import ProjectCheck
-from ledger._doccheck.check_settings import SettingsCheck
 from ledger._doccheck.check_tests import TestCheck
 from ledger._doccheck.coverage import DocsCoverage, UnreadPage
 from ledger._doccheck.docstrings import check_parameter_lists, docstring_pages
@@ -26,6 +25,8 @@ from ledger._doccheck.programs import Programs
 from ledger._doccheck.rst_pages import read_rst
 from ledger._doccheck.settings import DocsSettings
 from ledger._doccheck.source import Codebase
+from ledger._doccheck.strays.check import check_strays
+from ledger._doccheck.strays.survey import Survey
 from ledger._doccheck.tense import release, release_other_times
 from ledger._model.examination import Examination
 from ledger._util.errors import LedgerError
@@ -66,12 +67,14 @@ def examine_docs(
     coverage.pages_of_other_times = sorted(set(coverage.pages_of_other_times))
     pages += docstring_pages(api)
 
-    environment = EnvironmentCheck(source, programs, api.packages, pages)
+    environment = EnvironmentCheck(source, programs)
     options = [option for command in programs.commands for option in command.options]
     names = ApiCheck(api, environment.read, options, pages)
-    commands = CommandCheck(source, programs, pages)
-    checks = (names, commands, environment, PathCheck(source, pages))
-    parts = (ProjectCheck(files, packaging, commands.findings), SettingsCheck(api, names.findings))
+    commands = CommandCheck(source, programs)
+    paths = PathCheck(source, pages)
+    checks = (names, commands, environment, paths)
+    packages = ProjectCheck(files, packaging, commands.findings)
+    checked = []
     examples = ExampleCheck(files, programs.entry_points, settings.seconds)
     tests = TestCheck(files, settings)
     for page in pages:
@@ -81,12 +84,24 @@ def examine_docs(
         examples.check(page, execute=execute)
         if all(comment.directive.arguments != "page" for comment in page.comments_with("ignore")):
             try:
-                for check in (*checks, *parts):
+                for check in (*checks, packages):
                     check.check(page)
+                checked.append(page)
             except RecursionError:
                 files.cannot_read(page.file, "its code is nested too deeply.")
     for one in checks:
         one.findings.settle()
+    check_strays(
+        Survey(api, programs, environment.read, commands.own_arguments, checked),
+        {
+            "name": names.findings,
+            "option": commands.findings,
+            "command": commands.findings,
+            "variable": environment.findings,
+            "file": paths.findings,
+        },
+        {name for one in checks for name in one.findings.missing},
+    )
     # Only now, since it is certain whose parameters a docstring lists.
     check_parameter_lists(api, names.findings)
     tests.check(pages, execute=execute)

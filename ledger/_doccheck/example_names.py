@@ -1,5 +1,6 @@
 """What the examples of all pages together mean by their names."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
@@ -11,14 +12,36 @@ from ledger._doccheck.api_findings import ApiFindings
 from ledger._doccheck.check_code import CodeCheck
 from ledger._doccheck.inference import Instance
 from ledger._doccheck.pages import Page
-from ledger._doccheck.snippets import snippets
+from ledger._doccheck.shell import PLAIN, SESSIONS, SHELLS
+from ledger._doccheck.snippets import PYTHON_BLOCKS, snippets
+
+_IMPORT = re.compile(r"\s*(?:>>> )?(?:from|import) (\w+)")
 
 
 class ExampleNames:
     def __init__(self, api: Api, pages: Sequence[Page]) -> None:
         self._api = api
-        # What they define, or take from other packages.
-        self.defined: set[str] = set()
+        lines = [
+            (block.language, line)
+            for page in pages
+            for block in page.blocks
+            for line in block.text.splitlines()
+        ]
+        # Names that they define, or take from other packages.
+        self.words = {
+            word
+            for _, line in lines
+            if not ((found := _IMPORT.match(line)) and found[1] in api.packages)
+            for word in re.findall(r"\w+", line)
+        }
+        self.in_other_languages = {
+            name
+            for language, line in lines
+            if "{{" in line
+            or "{%" in line
+            or language not in (*PYTHON_BLOCKS, *PLAIN, *SHELLS, *SESSIONS)
+            for name in re.findall(r"\w+(?:\.\w+)+", line)
+        }
         self.variables: set[str] = set()
         self.usual = self._usual_names(pages)
 
@@ -34,7 +57,6 @@ class ExampleNames:
                 for block in page.blocks if page.owner is None else []:
                     for piece in snippets(block):
                         code.run(*piece)
-            self.defined.update(name for name, meaning in code.names.items() if not meaning)
             for name, meaning in code.bound:
                 path = meaning.of.path if isinstance(meaning, Instance) else None
                 meant[name][path] += 1

@@ -22,7 +22,8 @@ _NEVER_ENTERED = {
 }
 _TEST_FOLDER = re.compile(r"tests?|fixtures|test[-_]?data|tests?-\w+|tests_\w+|\w+[-_]tests")
 _COPIED_FOLDERS = {"vendor", "_vendor", "vendored", "third_party"}
-_PROSE = (".md", ".markdown", ".mdx", ".rst", ".txt", ".html", ".1", "pkg-info")
+_PROSE: tuple[str, ...] = (".md", ".markdown", ".mdx", ".rst", ".txt", ".html", "pkg-info")
+_PROSE += (".1", ".5", ".7", ".8")  # manual pages
 # These tell the reader what to set, and read nothing.
 _SAMPLES = (".env.example", ".env.sample", ".env.template")
 _DATA = (
@@ -194,7 +195,11 @@ class Files:
 
     @cached_property
     def words_in_tests(self) -> set[str]:
-        return self._words(path for path in self.paths if path.endswith(".py") and is_test(path))
+        return self._words(
+            path
+            for path in self.paths
+            if path.endswith(".py") and (is_test(path) or not is_own(path))
+        )
 
     def _words(self, paths: Iterable[str], form: str = r"--[\w-]+|\w+") -> set[str]:
         words: set[str] = set()

@@ -28,6 +28,8 @@ class DocFindings:
     def __init__(self, name: str) -> None:
         self.examination = Examination(name)
         self._reported: set[Problem] = set()
+        # Each page, with each name on it that was found to be missing.
+        self.missing: set[tuple[str, str]] = set()
         # The page that is being checked. An owner is judged there, and over all pages.
         self.page: str | None = None
         self._held: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -61,6 +63,8 @@ class DocFindings:
         self.examination.undecided += 1
 
     def differs(self, place: Place, code: str, message: str, about: About | None = None) -> None:
+        if about and place.binding:
+            self.missing.add((place.file, about[1]))
         if not place.binding:
             self.undecided()
         elif self._report(place, code, "error", message):

@@ -260,6 +260,9 @@ class FireReader:
             elif ancestor != "object":
                 members[None] = None
         command.possible_commands = self._source.assigned_attributes
+        if "__call__" in members:  # Fire then calls the object, with whatever else is given.
+            command.other_options = command.has_arguments = True
+            return {}
         if isinstance(constructor := members.get("__init__"), Function):
             self._read(command, constructor)
             command.has_arguments = False
@@ -270,16 +273,6 @@ class FireReader:
     def _read(self, command: Command, function: Function) -> None:
         command.has_arguments = True
         command.other_options = function.args.kwarg is not None
-        if function.args.kwarg:
-            # What is handed on to a function of the project's is spelled there.
-            receivers = [
-                self._source.follow(call.func)
-                for call in ast.walk(function)
-                if isinstance(call, ast.Call) and any(own.arg is None for own in call.keywords)
-            ]
-            command.spells_flags = bool(receivers) and all(
-                isinstance(own, Function) for own in receivers
-            )
         for parameter, default in parameters(function):
             name = parameter.arg
             flags = [f"--{name}", f"--no{name}", f"-{name[0]}", f"--{name[0]}", f"-{name}"]

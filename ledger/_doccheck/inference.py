@@ -1,9 +1,7 @@
 """The classes of the objects that calls, attributes, loops and `with` give."""
 
 import re
-from collections import defaultdict
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import griffe
 
@@ -41,20 +39,11 @@ class Inference:
     def __init__(self, api: Api) -> None:
         self._api = api
 
-    @cached_property
-    def _subclasses(self) -> dict[str, list[griffe.Class]]:
-        below = defaultdict(list)
-        for item in self._api.objects:
-            if isinstance(item, griffe.Class):
-                for ancestor in self._api.ancestry(item)[0][1:]:
-                    below[ancestor.path].append(item)
-        return below
-
     def member(self, owner: Instance, name: str) -> Found:
         if name in (owner.added or ()):
             return None
         found = self._api.member(owner.of, name)
-        others = [] if owner.is_exact else self._subclasses[owner.of.path]
+        others = [] if owner.is_exact else self._api.subclasses[owner.of.path]
         if isinstance(found, Missing) and not all(
             isinstance(self._api.member(other, name), Missing) for other in others
         ):
@@ -63,7 +52,7 @@ class Inference:
 
     def overrides(self, owner: Meaning, name: str) -> list[griffe.Object]:
         others = (
-            self._subclasses[owner.of.path]
+            self._api.subclasses[owner.of.path]
             if isinstance(owner, Instance) and not owner.is_exact
             else []
         )
@@ -87,19 +76,14 @@ class Inference:
         return None
 
     def _body(self, function: griffe.Object) -> str:
-        lines = self._api.home(function).text.split("\n")
-        return "\n".join(lines[function.lineno : function.endlineno])
-
-    def is_abstract(self, item: Found) -> bool:
-        return isinstance(item, griffe.Function) and (
-            "abstractmethod" in decorators(item) or "NotImplementedError" in self._body(item)
-        )
+        return self._api.text(function).partition("\n")[2]
 
     def result(self, called: Meaning, owner: Meaning = None) -> Instance | Several | None:
         if isinstance(called, griffe.Class):
             return Instance(called, is_exact="__new__" not in called.members)
         if isinstance(called, Instance):
-            return called if called.added is not None else None
+            is_callable = existing(self.member(called, "__call__"))
+            return called if called.added is not None and not is_callable else None
         if not isinstance(called, griffe.Function) or (is_wrapped(called) and not called.returns):
             return None
         if called.returns and (declared := self._declared(called.returns, called, owner)):
@@ -129,6 +113,14 @@ class Inference:
             r"[\w.]+", str(item.value.function)
         ):
             return self._made(str(item.value), item) or item
+        if isinstance(item.value, griffe.ExprAttribute) and item.parent and item.parent.is_module:
+            # As in `encode = _default.encode`.
+            holder, _, name = str(item.value).rpartition(".")
+            made = existing(self._api.meaning(holder, item))
+            is_call = isinstance(getattr(made, "value", None), griffe.ExprCall)
+            if is_call and isinstance(held := self.value(made), Instance):
+                method = self.member(held, name)
+                return method if isinstance(method, griffe.Function) else item
         if isinstance(item.value, griffe.ExprName) and item.parent:
             meant = existing(self._api.meaning(str(item.value), item))
             return meant if meant and (item.parent.is_module or meant.is_class) else item

@@ -11,8 +11,9 @@ import pathlib
 import re
 import sys
 import typing
+import unittest.mock
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ledger._doccheck.findings import nearest
 
@@ -22,79 +23,95 @@ STANDARD_NAMES = {
     *keyword.kwlist,
     *(
         name
-        for module in (asyncio, collections.abc, datetime, functools, os, pathlib, typing)
+        for module in (
+            asyncio,
+            collections.abc,
+            datetime,
+            functools,
+            os,
+            pathlib,
+            typing,
+            unittest.mock.Mock,
+        )
         for name in dir(module)
     ),
 }
-# Sharing only these says nothing of two names.
-_COMMON_WORDS = {
-    *("get", "set", "add", "from", "with", "load", "save", "create", "run", "name", "data", "type"),
-    *("file", "path", "list", "max", "min", "num", "use", "read", "write", "model", "text", "size"),
+COMMON_TOOLS = {
+    *("pip", "pipx", "uv", "git", "docker", "pytest", "tox", "nox", "poetry", "conda", "npm"),
+    *("curl", "ruff", "mypy", "black", "flake8", "pre-commit", "gunicorn", "ssh", "grep", "brew"),
+    *("requests", "unittest", "github"),
 }
 PLACEHOLDER = re.compile(
-    r"(?i:(?:^|[_-])(?:my|your|some|foo|bar|baz|example|xxx?|xyz|x)(?:[_-]|$))"
+    r"(?i:(?:^|[_-])(?:my|your|some|foo|bar|baz|foobar|example|xxx?|xyz|x)(?:[_-]|$))"
     r"|^(?:My|Your|Some|Foo|Example|First|Second|Another|Other)[A-Z]"
     r"|^(?:my|your)[a-z]+$|[a-z]Name$"
     r"|^(?:new|old)_(?:module|location|name|feature|command)$"
+    r"|^(?:(?:sub)?command|cmd|opt(?:ions?)?|flags?|args)$"
     r"|(?i:(?:snake|camel|pascal|kebab)_?case$)"
 )
 
 
-def words_of(name: str) -> tuple[str, ...]:
-    return tuple(re.findall(r"[A-Z]?[a-z\d]+|[A-Z\d]+(?![a-z])", name[:200]))
+# A word that more names have says nothing of two of them.
+_MAX_SHARING = 60
 
 
-class Names:
-    """Finds, among many names, those that differ from a given one in a single word."""
+def stems(name: str) -> list[str]:
+    words = re.findall(r"[A-Z]?[a-z\d]+|[A-Z\d]+(?![a-z])", name[:200])
+    return [word.lower().rstrip("s")[:4] or word for word in words]
+
+
+def _stems(name: str) -> frozenset[str]:
+    return frozenset(stems(name))
+
+
+class Likeness:
+    """Finds, among many names, those that share words or nearly all letters with a given one."""
 
     def __init__(self, names: Iterable[str]) -> None:
-        self._whole: dict[tuple[str, ...], set[str]] = defaultdict(set)
-        self._shortened: dict[tuple[str, ...], set[tuple[int, str]]] = defaultdict(set)
-        self._reordered: dict[frozenset[str], set[str]] = defaultdict(set)
-        for name in names:
-            words = words_of(name)
-            self._whole[words].add(name)
-            self._reordered[frozenset(words)].add(name)
-            for at in range(len(words)) if words[1:] else ():
-                self._shortened[words[:at] + words[at + 1 :]].add((at, name))
+        self._by_stems: dict[frozenset[str], list[str]] = defaultdict(list)
+        self._by_letters: dict[str, list[str]] = defaultdict(list)
+        for name in sorted(set(names)):
+            for part in _parts(_stems(name)):
+                self._by_stems[part].append(name)
+            for spelling in _misspellings(name):
+                self._by_letters[spelling].append(name)
 
-    def kin(self, name: str) -> set[str]:
-        """With a word added, left out, replaced or moved."""
-        words = words_of(name)
-        found = {own for _, own in self._shortened.get(words, ())}
-        found |= self._reordered.get(frozenset(words), set())
-        for at in range(len(words)) if words[1:] else ():
-            rest = words[:at] + words[at + 1 :]
-            found |= self._whole.get(rest, set())
-            found |= {own for place, own in self._shortened.get(rest, ()) if place == at}
-        return found - {name}
+    def frequency(self, stem: str) -> int:
+        return len(self._by_stems.get(frozenset([stem]), []))
 
-    def successor(self, name: str) -> str | None:
-        """The likeliest of those of its kin that share a telling word with it, or two words."""
-        words = set(words_of(name))
-        alike = (
-            own
-            for own in self.kin(name)
-            for shared in [{word for word in words.intersection(words_of(own)) if len(word) > 2}]
-            if len(shared) > 1 or shared - _COMMON_WORDS
-        )
-        return (
-            None
-            if len(words) < 2 or "__" in name or PLACEHOLDER.search(name)
-            else nearest(name, alike, 0.5)
-        )
+    def of(self, name: str) -> Iterator[tuple[str, int]]:
+        """Each with a grade: 1 for a shared word, up to 5 for a slip of one letter."""
+        stems = _stems(name)
+        slips = {own for key in _misspellings(name) for own in self._by_letters.get(key, [])}
+        sharing = (self._by_stems.get(part, []) for part in _parts(stems))
+        for other in slips.union(*(own for own in sharing if len(own) <= _MAX_SHARING)) - {name}:
+            others = _stems(other)
+            shared, most = len(stems & others), max(len(stems), len(others))
+            if other in slips:
+                yield other, 5
+            elif shared == most:
+                yield other, 4
+            else:
+                yield other, 1 if shared < most - 1 else 3 if shared > 1 else 2
+
+
+def _parts(stems: frozenset[str]) -> set[frozenset[str]]:
+    """Each word, all of them, and all but one."""
+    return {stems, *(stems - {own} for own in stems), *(frozenset([own]) for own in stems)} - {
+        frozenset()
+    }
+
+
+def _misspellings(name: str) -> set[str]:
+    letters = re.sub(r"[\W_]", "", name[:60].lower())
+    shorter = (letters[:at] + letters[at + 1 :] for at in range(len(letters)))
+    return {letters, *shorter} if len(letters) > 5 else {letters}
 
 
 def has_twin(name: str, names: Iterable[str]) -> bool:
     """Whether one of the names is spelled nearly so, or so but for a word more or less."""
-    others, length = set(names) - {name}, len(words_of(name))
+    others, stems = set(names) - {name}, _stems(name)
     return len(name) > 4 and (
         nearest(name, others, 0.8) is not None
-        or any(len(own) > 3 and len(words_of(own)) != length for own in Names(others).kin(name))
+        or any(len(own) > 3 and len(stems ^ _stems(own)) == 1 for own in others)
     )
-
-
-def has_kin(name: str, names: Iterable[str]) -> bool:
-    """Whether one of the names is its twin, or differs from it in one word."""
-    others = set(names)
-    return has_twin(name, others) or bool(Names(others).kin(name))

@@ -16,7 +16,9 @@ _MAX_DEPTH = 4
 _ROLE = re.compile(r"(?::([a-z:]{2,20}):|\{([a-z:]{2,20})\})$")
 _ADMONITION = re.compile(r"(?:!!!|\?\?\?\+?|===) ")
 _NOTES = ("note", "tip", "warning", "important", "hint", "caution", "admonition", "seealso")
-_AUTODOC = re.compile(r"(?:::: +(?=\w+\.|\w+$)|\[\[autodoc\]\] +)([\w.]+) *$", re.MULTILINE)
+_AUTODOC = re.compile(
+    r"(?::::(?: *(?=\w+\.)| +(?=\w+$))|\[\[autodoc\]\] +)([\w.]+) *$", re.MULTILINE
+)
 _SNIPPET = re.compile(
     r"""^ *(?:--8<-- +["']([\w./-]+\.\w+)[:"']|\{[!*]>? *([\w./-]+\.\w+)[ !])""", re.MULTILINE
 )
@@ -149,7 +151,9 @@ class _Reader(Outline):
             self.read(token.content, line + 1, depth + 1)
         elif name == "eval-rst":
             RstReader(self).read(token.content, line + 1)
-        elif re.fullmatch(r"toctree|(literal)?include|image|figure|auto\w+|currentmodule", name):
+        elif re.fullmatch(
+            r"toctree|(literal)?include|image|figure|auto\w+|currentmodule|envvar", name
+        ):
             RstReader(self).directive(name, argument.strip(), token.content.split("\n"), line)
         else:
             self._block(token, line + 1)
@@ -186,6 +190,7 @@ class _Reader(Outline):
         language = re.findall(r"^[{. ]*(?:code(?:-block|-cell)?\} *)?([\w+-]*)", info)
         block = self.block(line, language[0], token.content)
         self._snippets(token.content, line)
+        self.page.is_generated |= "exec=" in info
         for comment in self._waiting:
             comment.block = block
         if self._last_block and not self._waiting:
@@ -265,7 +270,9 @@ class _Reader(Outline):
                 piece += "\n" * breaks
             elif child.type in ("link_open", "image"):
                 target = str(child.attrs.get("href") or child.attrs.get("src") or "")
-                self.page.links.append((self.place(line), target))
+                # A badge is often given an anchor only so that a click leads nowhere.
+                if not (target.startswith("#") and f")]({target})" in inline.content):
+                    self.page.links.append((self.place(line), target))
                 linked = child.type == "link_open"
                 away = linked and "://" in target[:2000]
             elif child.type == "link_close":

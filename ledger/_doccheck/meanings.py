@@ -41,12 +41,16 @@ class Meanings:
         starts: list[griffe.Object] = []
         if meaning and not isinstance(meaning, Several):
             starts = [meaning.of if isinstance(meaning, Instance) else meaning]
-        for scope in [] if starts else self._scopes(headings):
+        scopes = [] if starts else list(self._scopes(headings))
+        for scope in scopes:
             if isinstance(member := self._api.member(scope, top), griffe.Object):
                 starts = [member]
                 break
         if not starts and top not in self._code.names and top not in BUILT_IN:
             starts = self._api.by_name.get(top, [])
+            if any(scope.is_class for scope in scopes) and not self._near:
+                # Under one class, a bare name is not the method of another.
+                starts = [own for own in starts if not (own.parent and own.parent.is_class)]
             if rest:
                 is_ambiguous = top in self._api.source.outside_names
                 starts = [

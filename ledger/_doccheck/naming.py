@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ledger._doccheck.files import Files
 
-SAMPLE_FOLDERS = {"docs", "doc", "docs_src", "examples", "example", "samples", "demo"}
+SAMPLE_FOLDER = re.compile(r"(?:docs?|docs_src|examples?(?:_\w+)?|samples|demo)/")
 _IMPORT = re.compile(r"^[ \t]*(?:from|import) (\w+)\.?(\w*)", re.MULTILINE)
 
 
@@ -18,7 +18,7 @@ class Naming:
 
     def of(self, path: str) -> str:
         parts = path.removesuffix(".py").split("/")
-        start = 0 if parts[0] in SAMPLE_FOLDERS else self._start(parts)
+        start = 0 if SAMPLE_FOLDER.match(path) else self._start(parts)
         return ".".join(parts[start:]).removesuffix(".__init__")
 
     def _start(self, parts: list[str]) -> int:

@@ -4,7 +4,6 @@ import ast
 import configparser
 import posixpath
 import re
-from contextlib import suppress
 from typing import Any
 
 from ledger._doccheck.files import is_own, is_test
@@ -95,13 +94,19 @@ class Packaging:
 
     def _setup_cfg(self, path: str, folder: str) -> None:
         sections = configparser.ConfigParser(interpolation=None)
-        with suppress(configparser.Error):
+        try:
             sections.read_string(self._files.read(path) or "")
+        except configparser.Error:
+            self._declare(folder, None, "*")
+            return
+        for prefix in ("options.", ""):  # setuptools, then pbr
             self._scripts.append(
-                sections.get("options.entry_points", "console_scripts", fallback="")
+                sections.get(f"{prefix}entry_points", "console_scripts", fallback="")
             )
-            self._declare(folder, sections.get("metadata", "name"), [])
-            self._declare(folder, None, sections.options("options.extras_require"))
+        tables = filter(sections.has_section, ("options.extras_require", "extras"))
+        extras = [name for table in tables for name in sections.options(table)]
+        if extras or sections.has_option("metadata", "name"):
+            self._declare(folder, sections.get("metadata", "name", fallback=None), extras)
 
     def _setup_py(self, setup: Module, folder: str) -> None:
         source = self._source

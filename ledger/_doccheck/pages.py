@@ -17,6 +17,7 @@ MAX_PASSAGE = 20_000
 PYTHON_ROLES = {"class", "func", "meth", "attr", "mod", "exc", "data", "const", "obj", "deco"}
 _NOT_NOW = re.compile(
     r"\b(?:(?:was|were|been|be|is|are|now) (?:removed|dropped|replaced)|removed in|renamed"
+    r"|(?:was|were|been) (?:moved|extracted|merged|split)"
     r"|deprecated|no longer|formerly|previously|(?:it|this|that) used to|used to be|not yet"
     r"|(?:older|earlier|previous|future) (?:versions?|releases?)|there (?:is|are) no"
     r"|(?:has|have) no|(?<!you )(?:does not|doesn't|do not|don't)"
@@ -235,6 +236,6 @@ class Outline:
         """A directive that describes an object, and so is the heading of what follows."""
         self.close(level)
         title = self.start(line, "heading")
-        title.text, title.roles[name] = f"`{name}`", role
+        title.text, title.roles[" ".join(name.split())] = f"`{name}`", role
         self.add(title)
         self.headings[level], self.lead = title.text, ""

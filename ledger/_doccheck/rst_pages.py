@@ -252,6 +252,11 @@ class RstReader:
 
     def directive(self, name: str, argument: str, body: list[str], line: int) -> None:
         outline, level = self._outline, 10 * self._depth + 9
+        if not argument and body and name.startswith("auto") and re.fullmatch(r" *[\w.]+", body[0]):
+            argument, body, line = body[0].strip(), body[1:], line + 1
+        while body and argument.count("(") > argument.count(")") and name not in _CODE:
+            argument, body = argument.removesuffix("\\") + "\n" + body[0].strip(), body[1:]
+        start, line = line, line + argument.count("\n")
         options: dict[str, tuple[int, str]] = {}
         while len(options) < len(body) and (
             option := re.match(r" *:([\w-]+):(?: |$)(.*)", body[len(options)])
@@ -287,16 +292,18 @@ class RstReader:
             rows = [row for part in table or [] for row in part if isinstance(row, nodes.list_item)]
             inner._table([list(row.children[0].children) for row in rows if row.children])
         elif name in _OBJECTS or (name.startswith("auto") and name[4:] in (*_OBJECTS, "module")):
-            outline.documents(line, level, argument, _OBJECTS.get(name, "autodoc"))
+            outline.documents(start, level, argument, _OBJECTS.get(name, "autodoc"))
             here, members = options.get("members", (line, ""))
             for member in re.findall(r"\w+", members):
                 outline.documents(here, level + 1, f"{argument.partition('(')[0]}.{member}")
+            if name == "automodule":
+                outline.module = argument
             outline.close(level + 1)
             inner.read(text, below)
             outline.close(level)
         elif name not in (*_NOT_PROSE, *_OF_ANOTHER_TIME):
             self._page.is_generated |= name in ("click", "argparse", "typer")
-            inner.read(argument + "\n" * (below - line) + text, line)
+            inner.read(argument + "\n" * (below - line) + text, start)
 
     def _entries(self, name: str, text: str, first_line: int) -> None:
         for line, entry in enumerate(map(str.strip, text.split("\n")), first_line):

@@ -50,6 +50,9 @@ class CommandLine:
     lines: Sequence[str] = ()
     # Where the block has last gone with `cd`.
     folder: str = ""
+    # What tells its block or its paragraph from others, and the headings above that.
+    series: int = 0
+    headings: tuple[str, ...] = ()
 
     def at(self, word: str) -> Place:
         holding = [at for at, own in enumerate(self.lines) if word in own]
@@ -70,12 +73,14 @@ def command_lines(page: Page) -> list[CommandLine]:
 
 def _in_page(page: Page) -> Iterator[CommandLine]:
     for block in page.blocks:
-        if block.language in (*SHELLS, *SESSIONS, *PLAIN):
-            yield from _in_block(block)
+        if block.language in (*SHELLS, *SESSIONS, *PLAIN) or block.text.startswith("$ "):
+            for line in _in_block(block):
+                yield replace(line, series=id(block), headings=block.headings)
     for passage in page.passages:
         for text, offset in passage.spans():
             if " " in text:
-                yield from _split(_PROMPT.sub("", text, 1), passage.at(offset), is_doubtful=True)
+                for line in _split(_PROMPT.sub("", text, 1), passage.at(offset), is_doubtful=True):
+                    yield replace(line, series=id(passage), headings=passage.headings)
 
 
 def _in_block(block: Block) -> Iterator[CommandLine]:
@@ -114,6 +119,7 @@ def _words(text: str) -> list[str] | None:
     text = re.sub(
         r"<([A-Za-z][^<>]{0,60})>", lambda found: "{" + "_".join(found[1].split()) + "}", text
     )
+    text = re.sub(r"^\s*eval \"?\$\(([^()]*)\)\"?", r"\1", text)
     text = re.sub(r"\$\([^()]*\)|`[^`]*`", "$OUTPUT", text[:5000])
     text = re.sub(r"\[[^\[\]]*\]|\{[^{}]*\}", lambda found: found[0].replace("|", " "), text)
     lexer = shlex.shlex(text, posix=True, punctuation_chars=";&|<>")

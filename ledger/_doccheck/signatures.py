@@ -1,6 +1,7 @@
 """What the project's functions and classes accept."""
 
 import ast
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
@@ -16,7 +17,7 @@ from ledger._doccheck.api import (
     is_wrapped,
     short_name,
 )
-from ledger._doccheck.source import parse
+from ledger._doccheck.source import Codebase, parse
 from ledger._doccheck.values import UNKNOWN, value_of
 
 _FIELD_BASES = {"NamedTuple", "Struct", "TypedDict"}
@@ -30,10 +31,18 @@ class Signature:
     variadic: set[str] = field(default_factory=set)
     most_positional: int | None = None
     takes_other_keywords: bool = False
-    # Whether other keywords are of use only to the project's own code, which must then name them.
-    keeps_keywords: bool = False
+    # If other keywords reach only the project's own code: those that it takes or looks up.
+    passed_on: set[str] | None = None
     # Whether they are fields, which only a string can give another name.
     is_of_fields: bool = False
+
+    def refuses(self, name: str, source: Codebase) -> bool:
+        """Of a name that is none of its parameters."""
+        if not self.takes_other_keywords:
+            return True
+        if self.passed_on is None or name.startswith("_"):
+            return False
+        return name not in (source.strings if self.is_of_fields else self.passed_on)
 
 
 REQUIRED = object()
@@ -72,50 +81,66 @@ class Signatures:
         signature.takes_other_keywords = kinds.var_keyword in has or is_wrapped(function)
         if kinds.var_positional not in has and not is_wrapped(function):
             signature.most_positional = len(signature.defaults) - has[kinds.keyword_only]
-        is_made_command = any(
-            word in str(own.value)
-            for own in function.decorators
-            for word in ("command", "click", "task")
-        )
-        signature.keeps_keywords = (
-            not is_made_command
-            and (kinds.var_keyword not in has or self._keeps_keywords(function))
-            and all(self._is_ours(own, function) for own in function.decorators)
-        )
+        wrappers = [self._wrapper(own, function) for own in function.decorators]
+        if None not in wrappers:
+            has_others = kinds.var_keyword in has
+            signature.passed_on = self._passed_on(function) if has_others else set()
+        for wrapper in filter(None, wrappers):
+            if signature.passed_on is not None:
+                signature.passed_on |= set(re.findall(r"\w+", wrapper))
         return signature
 
-    def _is_ours(self, decorator: griffe.Decorator, near: griffe.Object) -> bool:
+    def _wrapper(self, decorator: griffe.Decorator, near: griffe.Object) -> str | None:
+        """The text that names any keywords which it adds. None if it may add others."""
         name = str(decorator.value).partition("(")[0]
-        return short_name(name) in SIGNATURE_KEEPERS or bool(
-            existing(self._api.meaning(name, near))
+        if short_name(name) in SIGNATURE_KEEPERS:
+            return ""
+        found = existing(self._api.meaning(name, near))
+        is_made_command = any(word in name for word in ("command", "click", "task"))
+        return (
+            f"{decorator.value} {self._api.text(found)}" if found and not is_made_command else None
         )
 
-    def _keeps_keywords(self, function: griffe.Function) -> bool:
-        """Whether its `**kwargs` are only looked up by name, or handed to such functions."""
-        name = list(function.parameters)[-1].name
-        lines = self._api.home(function).text.split("\n")[
-            (function.lineno or 1) - 1 : function.endlineno
-        ]
-        tree = parse("if 1:\n" * lines[0].startswith((" ", "\t")) + "\n".join(lines))
+    def _passed_on(self, function: griffe.Function) -> set[str] | None:
+        """Only if its `**kwargs` are looked up by name, or handed to such functions."""
+        name, text = list(function.parameters)[-1].name, self._api.text(function)
+        tree = parse("if 1:\n" * text.startswith((" ", "\t")) + text)
         nodes = list(ast.walk(tree)) if tree else []
         uses = sum(isinstance(node, ast.Name) and node.id == name for node in nodes)
+        names: set[str] = set()
         kept = 0
         for node in nodes:
             match node:
                 case (
                     ast.Call(
                         ast.Attribute(ast.Name(used), "get" | "pop" | "setdefault"),
-                        [ast.Constant(), *_],
+                        [ast.Constant(key), *_],
                     )
-                    | ast.Subscript(ast.Name(used), ast.Constant())
-                    | ast.Compare(ast.Constant(), _, [ast.Name(used)])
-                ):
-                    kept += used == name
+                    | ast.Subscript(ast.Name(used), ast.Constant(key))
+                    | ast.Compare(ast.Constant(key), _, [ast.Name(used)])
+                ) if used == name:
+                    kept += 1
+                    names.add(str(key))
                 case ast.Call(called, _, [*_, ast.keyword(None, ast.Name(used))]) if used == name:
-                    receiver = self._receiver(ast.unparse(called), function)
-                    signature = self.of(receiver) if receiver else None
-                    kept += signature is not None and signature.keeps_keywords
-        return 0 < uses == kept
+                    receivers = self._receivers(ast.unparse(called), function)
+                    for own in [*map(self.of, receivers)] or [None]:
+                        if not own or (own.takes_other_keywords and own.passed_on is None):
+                            return None
+                        names.update(own.defaults, own.passed_on or ())
+                        if own.is_of_fields and own.takes_other_keywords:
+                            names |= self._api.source.strings
+                    kept += 1
+        return names if 0 < uses == kept else None
+
+    def _receivers(self, called: str, caller: griffe.Function) -> list[griffe.Object]:
+        """With those of subclasses, which `self` and `cls` may be."""
+        found = self._receiver(called, caller)
+        top, _, name = called.partition(".")
+        if not (found and top in ("self", "cls") and isinstance(caller.parent, griffe.Class)):
+            return [found] if found else []
+        below = self._api.subclasses[caller.parent.path]
+        others = (existing(own.members.get(name)) if name else own for own in below)
+        return [found, *filter(None, others)]
 
     def _receiver(self, called: str, caller: griffe.Function) -> griffe.Object | None:
         owner, _, name = called.rpartition(".")
@@ -155,15 +180,21 @@ class Signatures:
                 signature.takes_other_keywords |= is_wrapped(ancestor) or (
                     ancestor is not item and is_open
                 )
-                signature.keeps_keywords &= ancestor is item or not is_open
+                if is_open and (ancestor is not item or is_wrapped(ancestor)):
+                    signature.passed_on = None
                 return signature
             for name, member in ancestor.members.items():
                 if isinstance(member, griffe.Attribute) and "property" not in member.labels:
-                    fields.setdefault(name.lstrip("_"), self._field_default(member, ancestor))
+                    for spelling in (name.lstrip("_"), name):
+                        fields.setdefault(spelling, self._field_default(member, ancestor))
         keeps = not outside - _FIELD_BASES - BARE_BASES - {"BaseModel", "BaseSettings"} and not any(
             sign in self._api.home(ancestor).text for ancestor in classes for sign in _OPEN_MODELS
         )
+        keeps &= not any("__new__" in ancestor.members for ancestor in classes)
         signature = Signature(
-            fields, takes_other_keywords=is_open, keeps_keywords=keeps, is_of_fields=True
+            fields,
+            takes_other_keywords=is_open,
+            passed_on=set() if keeps else None,
+            is_of_fields=True,
         )
         return signature if has_fields else None

@@ -5,6 +5,7 @@ import re
 import textwrap
 import warnings
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ledger._doccheck.findings import Place
 from ledger._doccheck.pages import Block
@@ -23,6 +24,7 @@ PYTHON_BLOCKS = (
     "doctest",
 )
 _MAX_REPAIRS = 20
+_IMPORT = re.compile(r"^(?:from [\w.]+ import |import [\w.]+(?: as \w+)?$)", re.MULTILINE)
 _EXAMPLE = re.compile(r"^ *>>> (.*(?:\n *\.\.\.(?: .*)?$)*)((?:\n(?! *>>>) *\S.*)*)", re.MULTILINE)
 # What writers put for something left out: `f(a=1, ...)`, `f(<your key>)`.
 _OMISSION = re.compile(r"(?<=,)(\s*)(?:\.\.\.|…),?(?=\s*(?:[)}]|\w+=|#))")
@@ -31,8 +33,9 @@ _PLACEHOLDER = re.compile(r"(?<=[=(, ])<[A-Za-z][\w -]*>|…")
 
 def snippets(block: Block) -> Iterator[tuple[ast.Module, Place, str]]:
     """Each piece of Python, with the output that is shown for it."""
-    if block.language not in (*PYTHON_BLOCKS, *PLAIN, "console", "shell", "bash"):
+    if block.language not in (*PYTHON_BLOCKS, *PLAIN, "console", "shell", "bash", "diff"):
         return
+    block = replace(block, text=_with_usual_prompts(block))
     examples = list(_EXAMPLE.finditer(block.text))
     line = position = 0
     for example in examples:
@@ -50,11 +53,22 @@ def snippets(block: Block) -> Iterator[tuple[ast.Module, Place, str]]:
     text = textwrap.dedent(block.text).rstrip()
     if re.match(r"(async )?def ", text) and (tree := parse(text.removesuffix(":") + ": ...")):
         yield tree, block.place, ""
-    elif block.language in PYTHON_BLOCKS or re.search(r"(?m)^from [\w.]+ import ", text):
+    elif block.language in PYTHON_BLOCKS or re.search(_IMPORT, text):
         if tree := _repaired(text):
             yield tree, block.place, ""
     elif block.language in PLAIN and re.search(r"[(=]|import ", text) and (tree := parse(text)):
         yield tree, block.place, ""
+
+
+def _with_usual_prompts(block: Block) -> str:
+    text = re.sub(r"(?m)^( *)In \[\d+\]: ", r"\1>>> ", block.text)
+    text = re.sub(r"(?m)^ *\.\.\.: ", "... ", text)
+    if block.language == "diff":
+        return re.sub(r"(?m)^(?:-.*|\+)", "", text)
+    # Some writers put the prompt before what the code prints.
+    if block.language in PYTHON_BLOCKS and re.match(r"\s*(?:from [\w.]+ )?import ", text):
+        return re.sub(r"(?m)^ *>>>.*", "", text)
+    return text
 
 
 def _repaired(text: str) -> ast.Module | None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ledger._doccheck.files import Files, is_own, is_test
-from ledger._doccheck.naming import SAMPLE_FOLDERS, Naming
+from ledger._doccheck.naming import SAMPLE_FOLDER, Naming
 from ledger._doccheck.newer_python import rewritten
 
 _MAX_SOURCE_BYTES = 2**24
@@ -31,7 +31,7 @@ class Module:
 
     @property
     def is_sample(self) -> bool:
-        return self.path.partition("/")[0] in SAMPLE_FOLDERS or "{{" in self.path
+        return bool(SAMPLE_FOLDER.match(self.path)) or "{{" in self.path
 
     @property
     def package(self) -> str:
@@ -89,6 +89,8 @@ class Codebase:
         self.calls: dict[str, list[ast.Call]] = defaultdict(list)
         self.functions: list[Function] = []
         self.classes: list[ast.ClassDef] = []
+        # What each class's body binds in any way, by its module and name.
+        self.bound_in_classes: dict[tuple[Module, str], set[str]] = defaultdict(set)
         self.attribute_values: dict[str, list[ast.expr]] = defaultdict(list)
         # The values that dictionaries and their look-ups give for each key.
         self.keyed: dict[object, list[ast.expr]] = defaultdict(list)
@@ -108,6 +110,9 @@ class Codebase:
         naming = Naming(files, filter(None, texts.values()))
         for path, text in texts.items():
             self._load(path, naming.of(path), text)
+        for node in self.classes:
+            scope = self.inner_scope[node]
+            self.bound_in_classes[scope.module, node.name].update(scope.bindings)
         own = {name.partition(".")[0] for name in self.modules}
         # The parts of the names that are imported from other projects.
         self.outside_names = {
@@ -126,7 +131,7 @@ class Codebase:
         return (
             not forms.isdisjoint(self.words)
             or not forms.isdisjoint(self.files.words_outside_python)
-            or ("-" in name and self.quotes(name))
+            or ("-" in name[2:] and name[0] != "-" and self.quotes(name))
         )
 
     def quotes(self, text: str) -> bool:

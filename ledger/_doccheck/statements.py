@@ -28,7 +28,7 @@ _DEFAULT = re.compile(
     r"|default(?:\s+value)?(?:\s*[:=]|\s+(?:is|of)\b:?)|"
     r"(?:by\s+default,?\s+the|default)\s+(?P<noun>\w+(?:\s\w+)?)\s+(?:is(?:\s+set\s+to)?|of)\b"
     r"|default(?=\s+(?:`[^`]+`|[\"'][^\"']*[\"']|[-\d.]+\s?\w*|true|false|none)\s*(?:[).,;\]]|$)))"
-    rf"|(?:\bis\s+|[(,]\s*|\s(?=\d))(?P<before>`[^`]+`|{_NUMBER}(?:\s\w+)?)\s+by\s+default",
+    rf"|(?:\bis\s+|[(,]\s*|\.\s+|\s(?=\d))(?P<before>`[^`]+`|{_NUMBER}(?:\s\w+)?)\s+by\s+default",
     re.IGNORECASE,
 )
 _FURTHER = re.compile(
@@ -45,6 +45,7 @@ _ENTRY = re.compile(
     r"|--?[A-Za-z][^:–—\n]*?|\*{0,2}[A-Za-z_]\w*)"
     r"(?:\s*[:(–—]|\s+--?\s|\s*$)"
 )
+_DOTTED = re.compile(r"[a-z_]\w*(?:\.\w+)*\.[A-Z]\w+")
 _LABELS = {"default", "defaults", "type", "note"}
 _TITLED_LABELS = {"Required", "Optional", "Description", "Example", "Values", "Options"}
 _CONDITION = re.compile(
@@ -52,7 +53,7 @@ _CONDITION = re.compile(
     r"|unless(?! you|[^,.]*(?:set|overrid))"
     r"|for(?! each| every| all)|on|or|in|with|except|else|otherwise|times the|plus|of"
     r"|and(?=\s+`[^`]*`(?!\s+(?:to|defaults|is)\b))"
-    r"|under|inside|`)(?!\w)|`|\s*[*/+×x]\s",
+    r"|under|inside|here|`)(?!\w)|`|\s*[*/+×x]\s",
     re.IGNORECASE,
 )
 _TRUTH = {
@@ -73,6 +74,8 @@ _UNITS: dict[str, tuple[float, ...]] = {
     r"h|hrs?|hours?": (60, 3600, 3.6e6, 1 / 24),
     r"d|days?": (24, 1440, 86400, 8.64e7),
     r"weeks?": (7, 168, 604800),
+    r"months?": (30, 31, 2592000, 2678400),
+    r"years?": (12, 365, 31536000),
     r"k|ki?b|kilobytes?|thousand": (1e3, 2**10),
     r"mi?b|megabytes?|million": (1e3, 2**10, 1e6, 2**20),
     r"gi?b|gigabytes?|billion": (1e3, 2**10, 1e9, 2**30),
@@ -267,8 +270,17 @@ def _compare(stated: Stated, actual: object) -> bool | None:
         return True if word in _NOTHING else None
     if str(actual) in (stated.text, text.strip("\"'")) or (word in _NOTHING and not actual):
         return True
+    is_sentinel = actual == -1 or (isinstance(actual, str) and actual.startswith("__"))
+    if is_sentinel or (_DOTTED.fullmatch(text) and _DOTTED.fullmatch(str(actual))):
+        # So do sentinels such as -1, and one object may be imported under several names.
+        return None
+    if word in ("none", "null") or isinstance(actual, dict):
+        # Docs give None for what the code then falls back from, and a dictionary by its keys.
+        return True if _literal(text) == actual else None
     if isinstance(actual, bool):
         return _TRUTH[word] is actual if word in _TRUTH else None
+    if re.fullmatch(r"0\d+", word):  # perhaps octal
+        return None
     if word in _SPELLED and not stated.literal:
         word = str(_SPELLED.index(word))
     number = re.fullmatch(rf"({_NUMBER})\s?([a-z%]*)", word)
@@ -285,23 +297,36 @@ def _compare(stated: Stated, actual: object) -> bool | None:
             if sorted(map(repr, items)) == sorted(map(repr, actual)):
                 return True
             return False if items is literal and actual else None
+        if isinstance(actual, str) and not actual.isprintable():
+            return literal == actual or None
         if literal is not None or stated.literal or text == "None":
             return literal == actual or (None if actual in ("", 0, -1) else False)
     if not isinstance(actual, str) or not actual.strip() or isinstance(literal, list | tuple):
         return None
     if posixpath.normpath(word) == posixpath.normpath(actual.lower()):
         return True
+    if (
+        _letters(word) == _letters(actual) != ""
+        or actual in word.split(":")
+        or not actual.isprintable()
+    ):
+        return None  # `utf8` may mean `utf-8`, and `\a` a bell.
     if word in _TRUTH and actual.lower() in _TRUTH:
         return _TRUTH[word] is _TRUTH[actual.lower()]
     if (
         re.search(r"[<${(\\]|^[A-Z]+(_[A-Z]+)+$|^--|\.\.\.|^[A-Z]\w+\.[A-Za-z]", text)
-        or "%" in actual
+        or "%" in actual + text
     ):
         return None
     if stated.literal:
         return None if "`" in actual else False
     is_whole = re.match(r"\s*([.;)\]\t]|,\s|$)", stated.after)
-    return False if is_whole and word not in _NOTHING | _DESCRIPTIONS and len(actual) > 1 else None
+    is_description = word in _NOTHING | _DESCRIPTIONS or (word.isalpha() and "/" in actual)
+    return False if is_whole and not is_description and len(actual) > 1 else None
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"[-_ ]", "", text.lower())
 
 
 def _literal(text: str) -> object:
@@ -318,12 +343,12 @@ def _literal(text: str) -> object:
 def compare(
     findings: DocFindings, statement: Statement, values: Sequence[object], what: str
 ) -> None:
-    """The subject may mean any of the values, so it differs only if it differs from all."""
+    """The subject may mean any of the values, so it differs only if they agree and it does not."""
     verdicts = {agrees(statement.value, value) for value in values}
     if True in verdicts:
         findings.holds()
-    elif verdicts == {False} and statement.certain:
-        actual = " or ".join(dict.fromkeys(excerpt(value) for value in values))
+    elif verdicts == {False} and statement.certain and len(set(map(repr, values))) == 1:
+        actual = excerpt(values[0])
         code = "wrong-default" if what.startswith("The default") else "wrong-value"
         message = f"{what} is given as {statement.value.text[:80]}, but the code has {actual}."
         findings.differs(statement.place, code, message)

@@ -49,6 +49,22 @@ class Steps:
 
 def underline(page): ...
 
+class State:
+    OPEN, SHUT = range(2)
+
+@dataclass
+class Shelf:
+    _slot: int
+
+def feed(heat=1): ...
+def stoke(**given):
+    feed(given.pop("logs"), **given)
+
+def rest(cool_seconds=-1, warm_seconds=5, log_encoding="utf-8"): ...
+
+_table = Table()
+search = _table.search
+
 class Router:
     def __call__(self, base_url=None): ...
 
@@ -72,12 +88,14 @@ def main(): ...
 
 @main.command()
 @click.argument("url")
-@click.option("--browser-arg")
+@click.option("--browser-arg", "-c:a")
 def shot(url, browser_arg): ...
 
 if __name__ == "__main__":
     main()
 """,
+    "src/kiln/shim.py": "def __getattr__(name):\n    if name == 'OldOven': return 1\n    raise AttributeError(name)",
+    "setup.cfg": "[extras]\nslip = clay",
     "src/kiln/stubbed.py": "",
     "src/kiln/stubbed.pyi": "class Message: ...",
     "src/kiln/tools/__main__.py": "import argparse\nargparse.ArgumentParser().parse_args()",
@@ -94,7 +112,6 @@ PROJECT["pyproject.toml"] = MORE["pyproject.toml"].replace(
 )
 GONE = "`kiln.ignite()`"
 STORE = "```python\nfrom kiln.store import *\n"
-CALLS = "```python\ndb.insert(1)\ndb.search(1)\ndb.remove(1)\ndb.purge()\n```"
 REPOSITORY = "[a](https://github.com/a/{0}/blob/main/Makefile) [b](https://github.com/a/{0}/tree/main/src) [c](https://github.com/a/{0}/blob/main/lost.py)"
 HEADINGS = "".join(f"## `{own}`\n\nText.\n\n" for own in ("STORE_BASE_URL", "STORE_RACK_ID", "{}"))
 LABELLED = "## `STUDIO_SHELF_COUNT`\n\n: Shelves.\n\n    - **Required:** No, defaults to `{}`"
@@ -131,35 +148,30 @@ PAIRS = {
     "file's name": ("`kiln.uuid.report.jsonl`", "`kiln.uuid.report`"),
     "package's name": ("`kiln.deb`", "`kiln.debug_mode`"),
     "setting's key": ("`kiln.blue`", "`kiln.green`"),
-    "argument's stand-in": ("- `load_shelf(folder)`: loads it", "## `load_shelf(folder)`"),
-    "decorator's argument": (("a.rst", ".. decorator:: load_shelf(function)"), ("a.rst", ".. function:: load_shelf(function)")),
+    "argument's stand-in": ("- `load_shelf(folder)`: loads it", "## `load_shelf(folder=None)`"),
+    "decorator's argument": (("a.rst", ".. decorator:: load_shelf(function)"), ("a.rst", ".. function:: load_shelf(function: str)")),
     "example's function": (("a.rst", ":func:`rack`::\n\n  def rack(): ..."), ("a.rst", ":func:`rack`::\n\n  rack()")),
     "annotation": ("## `fire(pot: Callable[..., Any])`", "## `fire(vase: Callable[..., Any])`"),
     "unknown base": (STORE + "Net().save_pretrained()\n```", STORE + "Table().insert_many()\n```"),
-    "guessed class": (CALLS.replace("db.insert", "db = other.open()\ndb.insert"), CALLS),
     "callable object": (STORE + "route(base_url=1)\n```", STORE + "route(root=1)\n```"),
     "lacking argument": (STORE + "connect(schemas=1, schema_names=1)\n```", STORE + "connect(schema_names=1)\n```"),
-    "not imported": ("```py\nstop_after_pause()\n```", "```py\nwait_fixed()\nwait_random()\nstop_after_pause()\n```"),
     "newer Python": ("Call `kiln.newer.stack(rows=1)`", "`kiln.newer.stack(layers=1)`"),
     "folder without __init__": ("`lab.models.train()`", "`lab.models.fit()`"),
     "entry point": ("`uvicorn kiln.wheel:app`", "`uvicorn kiln.server:app`"),
     "default command": ('```sh\nsnap a.org --browser-arg "--no-gpu"\n```', "```sh\nsnap a.org --retina\n```"),
     "its argument": ('```sh\nsnap "login"\n```', "```sh\nsnap login\n```"),
-    "renamed program": ("```sh\npip install kiln-web\nkiln-web bake\n```", "```sh\nkiln-cli bake\n```"),
     "container's variable": ("```sh\ndocker run -e POSTGRES_USER=a b\n```", "```sh\ndocker run -e STORE_BASE_API_URL=a b\n```"),
     "workflow's variable": ("Set `KILN_KEY`.\n\n```yaml\na: ${{ vars.KILN_KEY }}\n```", "Set `KILN_KEY`."),
     "most of an owner's names": ("`kiln.blue_a` `kiln.blue_b` `kiln.blue_c` `kiln.blue_d`", "`kiln.blue_a`"),
     "most of a program's options": ("```sh\nkiln bake --aa --bb --cc --dd\n```", "```sh\nkiln bake --aa\n```"),
     "what the project made": ("```py\npot = other.fire()\npot.shelf_counter\n```", "```py\npot = kiln.fire()\npot.shelf_counter\n```"),
     "dictionary's key": ("```py\n{'name': 1, 'rush_order': 2}\n```", "```py\n{'pot_count': 1, 'rush_order': 2}\n```"),
-    "method to supply": (STORE + "class A(Glaze):\n  def apply_coat(self): 1\n  def apply_wax(self): 1\n```", STORE + "class A(Glaze):\n  def apply_wax(self): 1\n```"),
     "lines without dots": ("```py\n>>> kiln.fire(1,\n      heat=2)\n3\n```", "```py\n>>> kiln.fire(1,\n      warmth=2)\n3\n```"),
     "runner's options": ("`uv run --with kiln other --fast`", "`uv run --with other kiln bake --fast`"),
     "own repository": (REPOSITORY.format("clay"), REPOSITORY.format("kiln")),
     "sentence's example": ("A method such as `load_shelves`.", "For example, the `load_shelves` method."),
     "default in getattr": ("`FIRING_LIMIT` defaults to 5.", "`FIRING_LIMIT` defaults to 6."),
     "another library's field": ("`coat_count` defaults to 2.", "`coat_count` defaults to 3."),
-    "unread parser": ("`python lab/fit.py --epochs 1`", "`python lab/fit.py --warmup_total 1`"),
     "path as an argument": ("`other --out examples/basic_run.py`", "`other --with examples/basic_run.py`"),
     "example of a mistake": ("```py\nkiln.ignite()\n```\n\nWill raise an error.", "```py\nkiln.ignite()\n```\n\nWill start it."),
     "variable in a keyword": ("Set `STORE_RACK_ID`.", "Set `STORE_RACK_KEY`."),
@@ -177,12 +189,34 @@ PAIRS = {
     "item of a loop": (STORE + "for a in Rack():\n  a.insert()\n```", STORE + "for a in Rack():\n  a.put()\n```"),
     "default below its variable": (EXPORTED.format(6), EXPORTED.format(7)),
     "variable given to a container": ("```sh\ndocker run -e OTHER_MODE=a b\n```", "```sh\ndocker run -e STORE_MODE=a b\n```"),
-    "renamed script": ("`python launch.py --aa --bb --cc --ee`", "`python launch.py --aa --bb --cc --dd`"),
     "next version": (f"It works. v5 adds {GONE}.", f"It works. This adds {GONE}."),
     "member made at run time": (STORE + "Phases().is_RED()\n```", STORE + "Steps().is_RED()\n```"),
     "listed method": (STORE + "underline(self, text)\n```", STORE + "underline(page, text)\n```"),
     "column of a table": (STORE + "steps = Steps()\n```\n\nSee `steps.country`.", STORE + "steps = Steps()\n```\n\nSee `steps.country()`."),
     "name in angle brackets": ("`is_<glaze_kind>` holds for the `glaze_kind()` function.", "It holds for the `glaze_kind()` function."),
+    "unread parser": ("`python lab/fit.py --warmup-steps 1`", "`python lab/fit.py --warmup-total 1`"),
+    "members assigned together": (STORE + "State.SHUT\n```", STORE + "State.AJAR\n```"),
+    "module's __getattr__": ("`kiln.shim.OldOven`", "`kiln.shim.GasOven`"),
+    "keyword that is handed on": (STORE + "stoke(logs=1, heat=2)\n```", STORE + "stoke(pot=1)\n```"),
+    "private field": (STORE + "Shelf(_slot=1)\n```", STORE + "Shelf(_rack=1)\n```"),
+    "bound method": (STORE + "search(text=1)\n```", STORE + "search(row=1)\n```"),
+    "prompt before output": ("```py\nimport kiln\nkiln.fire(1)\n>>> done\n```", "```py\nimport kiln\nkiln.ignite(1)\n>>> done\n```"),
+    "IPython": ("```py\nIn [1]: kiln.fire(1)\n```", "```py\nIn [1]: kiln.ignite(1)\n```"),
+    "removed line": ("```diff\nimport kiln\n-kiln.ignite()\n```", "```diff\nimport kiln\n+kiln.ignite()\n```"),
+    "package's spelling": ("```py\nfrom clay import Oven\n```", "```py\nfrom py_kiln import Oven\n```"),
+    "plural": ("`kiln.Ovens`", "`kiln.Stoves`"),
+    "callback's signature": ("## `fire(sender: str, event: str)`", "## `fire(pot: str, event: str)`"),
+    "wrapped signature": (("a.rst", ".. function:: fire(pot, \\\n   heat=900)"), ("a.rst", ".. function:: fire(pot, \\\n   heat=800)")),
+    "automodule": (("a.rst", ".. automodule:: kiln.store\n\n.. autoclass:: Rack"), ("a.rst", ".. automodule:: kiln.store\n\n.. autoclass:: Oven")),
+    "docutils' own file": (("a.rst", ".. include:: <isonum.txt>"), ("a.rst", ".. include:: isonum.txt")),
+    "anchors that a build makes": (" ".join(f"[a](docs/guide.md#{own})" for own in "abcd"), "[a](docs/guide.md#a)"),
+    "badge": ("[![a](docs/guide.md)](#python)", "[a](#python)"),
+    "link to a line": ("[a](src/kiln/core.py:3-5)", "[a](src/kiln/cores.py)"),
+    "sentinel": ("`cool_seconds` defaults to 30.", "`warm_seconds` defaults to 30."),
+    "spelling of a value": ("`log_encoding` defaults to `utf8`.", "`log_encoding` defaults to `ascii`."),
+    "option with a colon": ("`snap shot -c:a 1 a.org`", "`snap shot -q 1 a.org`"),
+    "moved elsewhere": ("`kiln.ext` was extracted to Clay.", "`kiln.ext_tools` extracts clay."),
+    "pbr's extras": ("`pip install kiln[slip]`", "`pip install kiln[salt]`"),
     "open prefix": (" ".join(f"`KILN_POT_{own}`" for own in "ABCDE"), "`KILN_POT_A`"),
 }  # fmt: skip
 # ruff: noqa: E501
@@ -216,3 +250,24 @@ def test_a_difference_is_reported_only_where_it_is_certain(name, is_certain):
     file, text = page if isinstance(page, tuple) else ("README.md", page)
     examinations = examine(PROJECT | {"site/v3/b.md": "", file: text})
     assert [problem.file for problem in problems(examinations)] == [file] * is_certain
+
+
+@pytest.mark.parametrize(("settings", "findings"), [("extensions = ['gallery']", 0), ("", 2)])
+def test_an_extension_of_sphinx_may_make_labels_and_pages(settings, findings):
+    files = {"docs/conf.py": settings, "docs/a.rst": ":ref:`gallery_one` :doc:`zebra`"}
+    assert len(problems(examine(PROJECT | files))) == findings
+
+
+@pytest.mark.parametrize(("name", "findings"), [("batch", 0), ("width", 1)])
+def test_a_docstring_of_a_class_may_list_what_it_is_called_with(name, findings):
+    code = f'''
+class Layer:
+    """A layer.
+
+    Args:
+        {name}: The input.
+    """
+    def __init__(self): ...
+    def forward(self, batch): ...
+'''
+    assert len(problems(examine({"layer.py": code}))) == findings

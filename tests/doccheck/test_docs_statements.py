@@ -193,24 +193,24 @@ def test_a_statement_is_confirmed_and_its_opposite_is_found(text, true, false, c
     assert problem.line == line
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "## Changelog\n\n- `kiln.ignite()` and `--chatty`",
-        "`--chatty` was removed.",
-        "`Panel.resize()` and `Bag.anything`",
-        "`forward(anything=1)`",
-        "Run pip with `--user`.",
-        "```sh\nexport HTTPS_PROXY=x\n```",
-        "Create `docs/notes.md` in your project.",
-        "[Site](https://example.org/missing)",
-        "`--retries` defaults to 5 on Windows.",
-        "`--config` defaults to the nearest one.",
-        "<!-- ledger: ignore -->\n- a\n- `kiln.ignite()`",
-        "`kiln.ignite()` <!-- ledger: ignore -->",
-        "Settings are in `kiln.yaml`.",
-    ],
-)
+UNDECIDED = [
+    "## Changelog\n\n- `kiln.ignite()` and `--chatty`",
+    "`--chatty` was removed.",
+    "`Panel.resize()` and `Bag.anything`",
+    "`forward(anything=1)`",
+    "Run pip with `--user`.",
+    "```sh\nexport HTTPS_PROXY=x\n```",
+    "Create `docs/notes.md` in your project.",
+    "[Site](https://example.org/missing)",
+    "`--retries` defaults to 5 on Windows.",
+    "`--config` defaults to the nearest one.",
+    "<!-- ledger: ignore -->\n- a\n- `kiln.ignite()`",
+    "`kiln.ignite()` <!-- ledger: ignore -->",
+    "Settings are in `kiln.yaml`.",
+]
+
+
+@pytest.mark.parametrize("text", UNDECIDED)
 def test_what_cannot_be_decided_is_counted_and_raises_nothing(text):
     examinations = examine(PROJECT | {"README.md": text})
     assert problems(examinations) == []
@@ -263,13 +263,11 @@ def test_each_way_to_name_a_program(name, text, command):
     assert found({name: text, "tool.py": SCRIPT, "README.md": readme}) == [("unknown-option", 3)]
 
 
-def test_a_group_that_loads_commands_lazily_is_decided_and_one_with_plugins_is_not():
-    files = {
-        "pyproject.toml": "[project.scripts]\ngo = 'tool:main'",
-        "later.py": "import click\n@click.command('mix')\n@click.option('--wet')\ndef f(): ...",
-        "README.md": "`go mix --wet 1`\n`go mix --dry`\n`go stir`",
-    }
-    lazy = """
+LAZY_GROUP = {
+    "pyproject.toml": "[project.scripts]\ngo = 'tool:main'",
+    "later.py": "import click\n@click.command('mix')\n@click.option('--wet')\ndef f(): ...",
+    "README.md": "`go mix --wet 1`\n`go mix --dry`\n`go stir`",
+    "tool.py": """
 import click
 HOMES = {"mix": "later"}
 class Lazy(click.Group):
@@ -277,9 +275,14 @@ class Lazy(click.Group):
         return load(HOMES[name])
 @click.group(cls=Lazy)
 def main(): ...
-"""
-    assert found(files | {"tool.py": lazy}) == [("unknown-option", 2), ("unknown-command", 3)]
-    assert found({"tool.py": lazy + "plugins.register(main)"}) == [("unknown-option", 2)]
+""",
+}
+WITH_PLUGINS = LAZY_GROUP["tool.py"] + "plugins.register(main)"
+
+
+def test_a_group_that_loads_commands_lazily_is_decided_and_one_with_plugins_is_not():
+    assert found(LAZY_GROUP) == [("unknown-option", 2), ("unknown-command", 3)]
+    assert found({"tool.py": WITH_PLUGINS}) == [("unknown-option", 2)]
 
 
 def test_flags_that_are_computed_are_decided_only_as_far_as_they_are_known():

@@ -127,19 +127,21 @@ def test_a_statement_is_confirmed_and_its_opposite_is_found(ending, text, true, 
     assert problem.line == text.count("\n", 0, text.index("@")) + 1
 
 
+OF_OTHERS = {
+    "README.md": "## History\n\n### 1.2.0\n\n`kiln.ignite()`",
+    "docs/plans/next.md": "`kiln.ignite()`",
+    "docs/site.md": "[a](../guide/) [b](/guide#first-firing) [c](api/oven.md)",
+    "docs/reader.md": "Write your own `load_rack()` function, or the `my_module` setting.",
+    "docs/web.md": "The `shelf_width` argument of the `loadShelf()` function.",
+    "docs/near.md": "- `heat`: matters with `cone`, and that defaults to 6.",
+    "docs/old.md": "Before:\n\n```python\nkiln.ignite()\n```",
+    "docs/other.md": "```sh\npython main.py --fast\npip install 'clay[wet]'\n```",
+    "tools/main.py": "import argparse\nargparse.ArgumentParser().parse_args()",
+}
+
+
 def test_text_about_something_else_raises_nothing():
-    pages = {
-        "README.md": "## History\n\n### 1.2.0\n\n`kiln.ignite()`",
-        "docs/plans/next.md": "`kiln.ignite()`",
-        "docs/site.md": "[a](../guide/) [b](/guide#first-firing) [c](api/oven.md)",
-        "docs/reader.md": "Write your own `load_rack()` function, or the `my_module` setting.",
-        "docs/web.md": "The `shelf_width` argument of the `loadShelf()` function.",
-        "docs/near.md": "- `heat`: matters with `cone`, and that defaults to 6.",
-        "docs/old.md": "Before:\n\n```python\nkiln.ignite()\n```",
-        "docs/other.md": "```sh\npython main.py --fast\npip install 'clay[wet]'\n```",
-        "tools/main.py": "import argparse\nargparse.ArgumentParser().parse_args()",
-    }
-    assert found(MORE | pages) == []
+    assert found(MORE | OF_OTHERS) == []
 
 
 def test_rst_includes_nothing(tmp_path):

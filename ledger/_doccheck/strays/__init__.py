@@ -1,0 +1,1 @@
+"""Names, options, variables and files that the docs give and that the project does not have."""

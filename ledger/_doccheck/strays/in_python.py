@@ -1,0 +1,141 @@
+"""The members, keywords, keys and undefined names in a page's Python."""
+
+import ast
+from collections.abc import Collection, Hashable, Iterator
+from itertools import pairwise
+
+from ledger._doccheck.api import Api
+from ledger._doccheck.pages import Block, Page
+from ledger._doccheck.snippets import snippets
+from ledger._doccheck.source import Function, imported, last_name
+from ledger._doccheck.strays.mentions import Mention, is_compound, kind_of, signs_if
+from ledger._doccheck.values import is_environment, reads_environment
+
+# A name, where it stands, its signs, its statement and its owner.
+_Use = tuple[str, ast.AST, set[str], Hashable, str]
+
+
+def _root(node: ast.AST) -> str:
+    """`a` for `a.b()[0].c`."""
+    while inner := getattr(node, "func", None) or getattr(node, "value", None):
+        if not isinstance(inner, ast.AST):
+            break
+        node = inner
+    return getattr(node, "id", "")
+
+
+class PythonMentions:
+    """Follows only whether a variable came from the project or from another package."""
+
+    def __init__(self, api: Api, defined: Collection[str]) -> None:
+        self._api, self._packages, self._defined = api, api.packages, defined
+        self._origins: dict[str, str] = {}
+        # What the examples of any page define, or take from other packages.
+        self.introduced: set[str] = set()
+
+    def of(self, page: Page) -> Iterator[Mention]:
+        self._origins = {}
+        for block in page.blocks:
+            for tree, place, _ in snippets(block):
+                called = {id(getattr(node, "func", None)) for node in ast.walk(tree)}
+                for node in _in_order(tree):
+                    self._bind(node)
+                    is_variable = isinstance(node, ast.Name) and node.id.islower()
+                    if is_variable and id(node) not in called:
+                        continue  # The reader is to supply it.
+                    for name, at, signs, statement, owner in self._uses(node, block):
+                        signs |= signs_if(python=True, called=id(node) in called)
+                        here = place.below(_line(at) - 1)
+                        kind = kind_of(name)
+                        yield Mention(
+                            name, kind, here, signs, statement, id(block), block.headings, owner
+                        )
+
+    def _origin(self, node: ast.AST) -> str:
+        root = _root(node)
+        if root in self._origins:
+            return self._origins[root]
+        is_own = root in self._packages or (root in self._defined and is_compound(root))
+        return "of_own" if is_own else "of_unknown"
+
+    def _bind(self, node: ast.AST) -> None:
+        match node:
+            case ast.Import() | ast.ImportFrom():
+                for name, dotted in imported(node):
+                    is_own = dotted.partition(".")[0] in self._packages
+                    self._origins[name] = "of_own" if is_own else "of_other"
+                    self.introduced.update([] if is_own else [name, *dotted.split(".")])
+            case (
+                ast.Assign([ast.Name(name)], value)
+                | ast.AnnAssign(ast.Name(name), value)
+                | ast.withitem(value, ast.Name(name))
+                | ast.For(ast.Name(name), value)
+                | ast.arg(name, ast.expr() as value)
+            ):
+                self._origins[name] = self._origin(value) if _root(value) else "of_other"
+                self.introduced.add(name)
+            case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
+                bases = getattr(node, "bases", [])
+                origin = self._origin(bases[0]) if bases else "of_reader"
+                self._origins[node.name] = origin
+                self._origins.update({"self": origin} if isinstance(node, ast.ClassDef) else {})
+                self.introduced.add(node.name)
+            case ast.Name(name, ast.Store()) | ast.arg(name):
+                self._origins.setdefault(name, "of_unknown")
+                self.introduced.add(name)
+            case ast.Attribute(ast.Name("self"), name, ast.Store()):
+                self.introduced.add(name)
+
+    def _uses(self, node: ast.AST, block: Block) -> Iterator[_Use]:
+        match node:
+            case ast.Import() | ast.ImportFrom(level=0):
+                for alias, (_, dotted) in zip(node.names, imported(node), strict=True):
+                    parts = dotted.removesuffix(".*").split(".")
+                    if parts[0] in self._packages:
+                        for outer, name in pairwise(parts):
+                            yield name, alias, {"imported", "member", "of_own"}, outer, outer
+            case ast.Attribute(owner, name, context):
+                signs = signs_if(
+                    member=True,
+                    assigned=isinstance(context, ast.Store),
+                    of_self=_root(node) == "self",
+                )
+                holder = last_name(owner) or _root(owner)
+                yield name, node, {*signs, self._origin(owner)}, holder, holder
+            case ast.Name(name, ast.Load()) if name not in self._origins:
+                yield name, node, {"undefined"}, id(block), ""
+            case ast.Subscript(owner, ast.Constant(str(name)) as key) if is_environment(owner):
+                yield name, key, {"environment"}, id(block), ""
+            case ast.Call(_, [ast.Constant(str(name)) as key, *_]) if reads_environment(node):
+                yield name, key, {"environment"}, id(block), ""
+            case ast.Call(called, _, keywords):
+                for given in keywords:
+                    signs = {"keyword", self._origin(called)}
+                    yield from (
+                        [(given.arg, given, signs, id(node), last_name(called))]
+                        if given.arg
+                        else []
+                    )
+            case ast.Dict(keys):
+                for given_key in keys:
+                    if isinstance(given_key, ast.Constant) and str(given_key.value).isidentifier():
+                        yield str(given_key.value), given_key, {"key"}, id(node), ""
+            case ast.ClassDef(_, [base, *_], _, body):
+                for part in body:
+                    target = part.targets[0] if isinstance(part, ast.Assign) else part
+                    name = part.name if isinstance(part, Function) else getattr(target, "id", "")
+                    signs = {"override", self._origin(base)}
+                    yield from [(name, part, signs, id(node), last_name(base))] if name else []
+
+
+def _line(node: ast.AST) -> int:
+    return int(getattr(node, "end_lineno" if isinstance(node, ast.Attribute) else "lineno", 1))
+
+
+def _in_order(tree: ast.AST) -> Iterator[ast.AST]:
+    waiting = [tree]
+    while waiting:
+        yield (node := waiting.pop())
+        children = list(ast.iter_child_nodes(node))
+        # A comprehension binds its variables after it has used them.
+        waiting += children if hasattr(node, "generators") else reversed(children)

@@ -1,0 +1,86 @@
+"""The options, subcommands, variables and files on a page's command lines."""
+
+import re
+from collections.abc import Callable, Iterator
+from itertools import pairwise, takewhile
+
+from ledger._doccheck.commands import Command
+from ledger._doccheck.pages import Page
+from ledger._doccheck.shell import PYTHON, CommandLine, command_lines
+from ledger._doccheck.strays.mentions import FILE, LONG_FLAG, Kind, Mention, kind_of, signs_if
+
+_OUTPUT = re.compile(r">|-\w*[oO]$|--[\w-]*(?:out|save|dest|log|result)")
+_MAKERS = ("touch", "mv", "cp", "curl", "wget", "rm", "mkdir", "git", ">")
+
+Arguments = Callable[[Page, CommandLine], tuple[Command | None, list[str]] | None]
+_Use = tuple[str, Kind, set[str]]
+
+
+def in_shell(page: Page, arguments: Arguments) -> Iterator[Mention]:
+    """`arguments` gives those of a line that runs one of the project's programs."""
+    made: set[str] = set()
+    for line in command_lines(page):
+        own = None if "setup.py" in line.words[:2] else arguments(page, line)
+        shared = signs_if(shell=True, doubtful=line.is_doubtful, of_own=own)
+        given = _given_to_own(*own) if own else _given_to_other(line)
+        program = " ".join(line.words[: len(line.words) - len(own[1])]) if own else ""
+        names, where = program.split(), (id(line), line.series, line.headings)
+        for at in range(1, min(len(names), 10)):
+            if re.fullmatch(r"[a-z][\w-]+", names[at]):
+                yield Mention(
+                    names[at], "command", line.place, shared, *where, " ".join(names[:at])
+                )
+        for name, kind, signs in (*_variables(line), *given, *_files(line, made)):
+            owner = program if kind in ("option", "command") or "keyword" in signs else ""
+            yield Mention(name, kind, line.at(name), signs | shared, *where, owner)
+
+
+def _variables(line: CommandLine) -> Iterator[_Use]:
+    names = list(line.variables)
+    for flag, word in pairwise(line.words):
+        names += word.split("=")[:1] if flag in ("-e", "--env") else []
+    for name in filter(re.compile(r"[A-Z][A-Z\d_]+").fullmatch, names):
+        yield name, "variable", signs_if(environment=True, container=name not in line.variables)
+
+
+def _given_to_other(line: CommandLine) -> Iterator[_Use]:
+    first = "".join(line.words[:1])
+    is_script = first.endswith(".py") or (PYTHON.fullmatch(first) and "-m" not in line.words)
+    if re.fullmatch(r"[a-z]\w+(?:[.-][a-z]\w+)+", first) and not FILE.fullmatch(first):
+        yield first, "command", {"program"}
+    for flag in LONG_FLAG.findall(" ".join(line.words)):
+        # An unknown script's options may show which script it was.
+        yield flag, "option", {"of_unknown" if is_script else "of_other"}
+
+
+def _given_to_own(command: Command | None, words: list[str]) -> Iterator[_Use]:
+    signs = signs_if(unread=not command, open=command and command.other_options)
+    # argparse can take a command's name as a plain argument, and hand the rest on.
+    may_be_group = not command or command.is_group or command.passes_rest
+    for index, word in enumerate(takewhile("--".__ne__, words)):
+        name, is_valued, _ = word.strip("[]+").partition("=")
+        before = command.option(words[index - 1]) if command and index else None
+        if LONG_FLAG.fullmatch(name):
+            yield name, "option", signs | signs_if(of_other=before and before.values == 1)
+        elif is_valued and re.fullmatch(r"[a-z][\w.]*", name):
+            for part in name.split("."):
+                yield part, kind_of(part), signs | {"keyword"}
+        elif not index and re.fullmatch(r"[a-z][a-z_-]+", word) and may_be_group:
+            yield word, "command", signs | signs_if(of_group=command and command.is_group)
+
+
+def _files(line: CommandLine, made: set[str]) -> Iterator[_Use]:
+    words = [word.removeprefix("./").partition("::")[0] for word in line.words]
+    for index, (before, path) in enumerate(pairwise(["", *words])):
+        if len(path) > 200 or not FILE.fullmatch(path) or (line.is_doubtful and not index):
+            continue
+        is_first_script = path.endswith(".py") and not any(map(FILE.fullmatch, words[1:index]))
+        is_run = before in ("", "bash", "sh", "source", "pytest") or (
+            is_first_script and bool(PYTHON.fullmatch(words[0]))
+        )
+        is_copied = words[0] in ("cp", "cat") and index == 1
+        if not (is_run or is_copied) and (words[0] in _MAKERS or _OUTPUT.match(before)):
+            made.add(path)
+        elif path not in made:
+            is_required = before == "-r" and "install" in words
+            yield path, "file", signs_if(run=is_run, read=is_copied or is_required)

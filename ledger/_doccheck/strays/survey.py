@@ -1,0 +1,163 @@
+"""Finds the strays in a project's pages, each with the signs of whose it is."""
+
+import math
+import posixpath
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ledger._doccheck.api import Api
+from ledger._doccheck.findings import Place
+from ledger._doccheck.likeness import COMMON_TOOLS, PLACEHOLDER, STANDARD_NAMES
+from ledger._doccheck.pages import Page
+from ledger._doccheck.programs import Programs
+from ledger._doccheck.shell import command_lines
+from ledger._doccheck.strays.in_blocks import in_blocks
+from ledger._doccheck.strays.in_prose import in_prose
+from ledger._doccheck.strays.in_python import PythonMentions
+from ledger._doccheck.strays.in_shell import Arguments, in_shell
+from ledger._doccheck.strays.mentions import Mention, is_compound, signs_if
+from ledger._doccheck.strays.owners import Owners
+from ledger._doccheck.strays.scopes import Scopes
+from ledger._doccheck.strays.successors import Successors, Surroundings
+from ledger._doccheck.strays.vocabulary import Vocabulary
+from ledger._doccheck.strays.wording import wording
+
+# Of one name on one page, and of all.
+_MAX_REPEATS, _MAX_WEIGHED = 10, 10_000
+_FOR_CONTRIBUTORS = re.compile(r"(?i)test|contribut|develop|releas")
+_EXPANDED = re.compile(r"(?:\$\{?|\b(?:vars|secrets)\.)([A-Z]\w+)")
+_MADE_UP_PATH = re.compile(
+    r"(?:^|[/_-])(?:foo|bar|my|your|xxx|xyz|path/to|some|name|specific)|test_example|\.\.\.|[XN]{3}|XYZ"
+    r"|(?:^|/)(?:path|dir|folder|file(?:name)?|example|new|custom|script)(?:[_.-]|$)"
+)
+
+
+@dataclass
+class Stray:
+    mention: Mention
+    place: Place
+    # 1 for a sign that holds, and the logarithm of a count. None at all if it was not weighed.
+    signs: dict[str, float]
+    nearest: str | None = None
+
+
+class Survey:
+    def __init__(
+        self,
+        api: Api,
+        programs: Programs,
+        variables: Collection[str],
+        arguments: Arguments,
+        pages: Sequence[Page],
+    ) -> None:
+        self._api, self._arguments = api, arguments
+        vocabulary = self._vocabulary = Vocabulary(api, programs, variables)
+        pages = [page for page in pages if page.owner is None]
+        self._others = self._other_tools(pages)
+        self._python = PythonMentions(api, vocabulary.defined)
+        self._mentions = [own for page in pages for own in self._mentions_in(page) if own.name]
+        self._times = Counter(own.name for own in self._mentions)
+        self._of_others = {own.name for own in self._mentions if "of_other" in own.signs}
+        flags = {own.name for own in self._mentions if own.kind == "option"}
+        vocabulary.learn_options(flags - self._of_others)
+        self._words = {page.file: _words(page) for page in pages}
+        self._documented = Counter(word for own in self._words.values() for word in own)
+        # A script's own variables and a workflow's settings are not the program's environment.
+        texts = (block.text for page in pages for block in page.blocks)
+        self._expanded = {name for text in texts for name in _EXPANDED.findall(text)}
+        self._owners = Owners(api)
+        self._successors = Successors(api, programs, vocabulary, self._documented)
+
+    def _other_tools(self, pages: Sequence[Page]) -> set[str]:
+        names = {own.lower() for own in self._api.source.outside_packages} | COMMON_TOOLS
+        for page in pages:
+            for line in command_lines(page):
+                has_flags = any(word.startswith("-") for word in line.words[1:])
+                if has_flags and not line.is_doubtful and self._arguments(page, line) is None:
+                    names.add(line.words[0])
+        own = {*self._vocabulary.own_names, *self._api.source.files.names}
+        return names - own - STANDARD_NAMES - {"python", "make"}
+
+    def _mentions_in(self, page: Page) -> Iterator[Mention]:
+        yield from in_shell(page, self._arguments)
+        yield from self._python.of(page)
+        yield from in_prose(page, self._others)
+        yield from in_blocks(page, self._vocabulary.own_names, self._others)
+
+    def own(self) -> Iterator[Mention]:
+        return (own for own in self._mentions if self._vocabulary.judge(own)[0] == "own")
+
+    def strays(self, is_counted: Callable[[str], bool] = bool) -> Iterator[Stray]:
+        """Only names that are counted are a sign about their neighbours."""
+        scopes, strays = Scopes(), []
+        for mention in self._mentions:
+            standing, signs = self._vocabulary.judge(mention)
+            is_stray = standing == "stray" and "of_other" not in mention.signs
+            is_stray &= mention.name not in self._expanded
+            is_unexplained = is_stray and mention.name not in self._python.introduced
+            if (standing == "own" or is_unexplained) and is_counted(mention.name):
+                scopes.add(mention, is_own=standing == "own")
+            if is_stray:
+                strays.append((mention, signs))
+            elif mention.kind == "variable" and standing != "own":
+                yield Stray(mention, mention.place, {})
+        repeats: Counter[tuple[str, str]] = Counter()
+        room = _MAX_WEIGHED
+        for mention, signs in strays:
+            repeats[mention.place.file, mention.name] += 1
+            is_new = repeats[mention.place.file, mention.name] <= _MAX_REPEATS
+            if room and is_new and not self._is_made_up(mention):
+                room -= 1
+                yield self._weighed(mention, signs, scopes)
+            elif is_new:
+                yield Stray(mention, mention.place, {})
+
+    def _is_made_up(self, mention: Mention) -> bool:
+        if mention.prose and f"<{mention.name}>" in mention.prose.passage.text:
+            return True
+        if mention.kind != "file":
+            return bool(PLACEHOLDER.search(mention.name.lstrip("-")))
+        folder, name = posixpath.split(mention.name)
+        # A folder that exists is no placeholder, whatever its name.
+        is_in_folder = folder in self._api.source.files.folders
+        return bool(_MADE_UP_PATH.search(name if is_in_folder else mention.name))
+
+    def _weighed(self, mention: Mention, signs: set[str], scopes: Scopes) -> Stray:
+        name, place, own = mention.name, mention.place, scopes.own(mention)
+        members, of_owner = self._owners.of(mention, own["owner"])
+        around = Surroundings(own, members, self._words[place.file])
+        nearest, of_successor = self._successors.of(mention, around)
+        signs = signs | mention.signs | of_owner | of_successor
+        signs |= signs_if(
+            compound=is_compound(name),
+            long=len(re.findall("[_-]", name.strip("-_"))) > 1,
+            capital=mention.kind == "name" and name[0].isupper(),
+            private=name.startswith("_"),
+            dunder="__" in name,
+            introduced=name in self._python.introduced,
+            of_other_elsewhere=name in self._of_others,
+            repeated=self._times[name] > 2,
+            on_other_pages=self._documented[posixpath.basename(name)] > 1,
+            for_contributors=_FOR_CONTRIBUTORS.search(
+                " ".join([place.file, *mention.headings[-2:]])
+            ),
+        )
+        if "owner_delegates" in signs:  # `__getattr__` may supply any name.
+            return Stray(mention, place, {})
+        if mention.prose:
+            signs |= wording(mention.prose, mention.kind, self._others)
+            place = replace(place, binding=mention.prose.passage.at(mention.prose.start).binding)
+        counts = {
+            scope: math.log2(1 + count) / 2 for scope, count in scopes.counts(mention).items()
+        }
+        return Stray(mention, place, dict.fromkeys(signs, 1.0) | counts, nearest)
+
+
+def _words(page: Page) -> set[str]:
+    text = " ".join([*(own.text for own in page.passages), *(own.text for own in page.blocks)])
+    return {
+        *(word.rstrip(".-") for word in re.findall(r"[\w.-]+", text)),
+        *re.findall(r"\w+", text),
+    }

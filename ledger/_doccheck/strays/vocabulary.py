@@ -1,0 +1,280 @@
+"""Whether the project has a name that the docs give."""
+
+import ast
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from functools import cache, cached_property
+from typing import Literal
+
+from ledger._doccheck.api import OF_PYDANTIC, Api
+from ledger._doccheck.likeness import COMMON_TOOLS, STANDARD_NAMES, Likeness
+from ledger._doccheck.programs import Programs
+from ledger._doccheck.source import Function
+from ledger._doccheck.strays.mentions import LONG_FLAG, Kind, Mention, is_compound, signs_if
+
+# A name may also be nobody's in particular, as `append` and `--help` are.
+Standing = Literal["own", "stray", "common"]
+
+_COMMON_FLAGS = {"--help", "--help-all", "--version", "--install-completion", "--show-completion"}
+_OF_HYDRA = {"--config-name", "--config-path", "--config-dir", "--multirun", "--cfg"}
+_OF_OTHER_TOOLS = re.compile(
+    r"(?:PYTHON(?!_)|PIP_|UV_|XDG_|LC_|GIT|AWS_|AZURE_|GOOGLE_|CUDA_|HF_|SSL|DJANGO_|FLASK_|CONDA_"
+    r"|OMP_|DOCKER_|LD_|OPENAI_|ANTHROPIC_|TORCH_|WANDB_|REQUESTS_|CURL_|PYTEST_|TWINE_|OTEL_"
+    r"|CLAUDE_|GITHUB_|NCCL_|COMPOSE_).*|.*_PROXY|(?:NO|FORCE)_COLOR|VIRTUAL_ENV|JAVA_HOME|[A-Z]{,7}"
+)
+_CREDENTIALS = ("_KEY", "_API_BASE", "_TOKEN", "_SECRET")
+_COMPUTED_READ = re.compile(r"""(?:environ(?:\.get\(|\[)|getenv\()\s*(?!\s|["']\w+["'])""")
+_SYSTEM_COMMANDS = {
+    *("make", "python", "cd", "ls", "cat", "cp", "mv", "rm", "find", "sed", "awk", "echo", "set"),
+    *("source", "sudo", "which", "man", "less", "tar", "time", "diff", "patch", "open", "export"),
+    *("uvx", "npx", "docker-compose", "rsync", "scp", "wget", "jq", "xargs", "huggingface-cli"),
+}
+_OF_PLUGINS = ("entry_points", "iter_entry_points", "pluggy", "plugins", "stevedore")
+_WRITTEN = (".py", ".sh", ".md", ".rst", ".ipynb")
+
+
+class Vocabulary:
+    def __init__(self, api: Api, programs: Programs, variables: Collection[str]) -> None:
+        self._api, self.variables = api, variables
+        source = self._source = api.source
+        self._files = source.files
+        self.own_names = {
+            name.lower().replace("-", "_") for name in (*api.packages, *programs.named)
+        }
+        self._flags = {flag for command in programs.commands for flag in command.flags}
+        texts = [text for text in source.strings if text.startswith("-")]
+        if "docopt" in source.outside_packages:  # It makes options of a help text.
+            texts = [module.text for module in source.modules.values()]
+        self._flags.update(flag for text in texts for flag in LONG_FLAG.findall(text))
+        self._abbreviates = any(command.abbreviates for command in programs.commands)
+        self._commands = {name for own in programs.commands for name in own.commands}
+        self._commands.update(programs.named)
+        scopes = [scope for scope in source.inner_scope.values() if not scope.module.is_sample]
+        functions = [own.node for own in scopes if isinstance(own.node, Function | ast.Lambda)]
+        self.defined = {
+            *api.by_name,
+            *source.assigned_attributes,
+            *(own.arg for node in functions for own in (*node.args.args, *node.args.kwonlyargs)),
+        }
+        self._declared = self.defined.union(filter(str.isidentifier, source.strings))
+        self._declared.update(
+            name for scope in scopes if not scope.parent for name in scope.bindings
+        )
+        self._paths: dict[str, list[str]] = defaultdict(list)
+        for path in (*self._files.paths, *sorted(self._files.folders)):
+            self._paths[posixpath.basename(path)].append(path)
+        # Whether it writes out its options, rather than making them of fields or parameters.
+        self._spells_options = True
+        self.likeness, self._judge = cache(self._likeness), cache(self._standing)
+
+    def learn_options(self, documented: set[str]) -> None:
+        written = set(filter(self._is_written_out, documented))
+        self._spells_options = len(written) >= sum(map(self._is_field, documented - written))
+
+    def _likeness(self, kind: Kind, ending: str = "") -> Likeness:
+        names: Iterable[str] = self._declared
+        if kind == "option" and self._spells_options:
+            names = self._flags
+        elif kind == "variable":
+            words = (*self._declared, *self.variables, *self._files.words_that_run)
+            names = filter(str.isupper, words)
+        elif kind == "command":
+            names = self._commands or self._declared
+        elif kind == "file":
+            names = (stem for stem, own in map(posixpath.splitext, self._paths) if own == ending)
+        return Likeness(names)
+
+    @cached_property
+    def homes(self) -> dict[str, set[str]]:
+        """The files of Python that hold each word."""
+        found = defaultdict(set)
+        for module in self._source.modules.values():
+            for word in set(re.findall(r"--[\w-]+|\w+", module.text)):
+                found[word].add(module.path)
+        return found
+
+    def _is_written_out(self, flag: str) -> bool:
+        forms = {flag, flag.replace("--no-", "--"), flag.replace("--no_", "--"), f"-{flag}"}
+        return not forms.isdisjoint(self._flags)
+
+    def _is_field(self, flag: str) -> bool:
+        bare = flag.lstrip("-").replace("-", "_")
+        return not self._declared.isdisjoint([bare, bare.removeprefix("no_")])
+
+    def judge(self, mention: Mention) -> tuple[Standing, set[str]]:
+        """With the signs that the project itself gives of a stray."""
+        folder = posixpath.dirname(mention.place.file) if mention.kind == "file" else ""
+        return self._judge(mention.name, mention.kind, folder)
+
+    def _standing(self, name: str, kind: Kind, folder: str) -> tuple[Standing, set[str]]:
+        if kind == "file":
+            return self._file(name, folder)
+        judges = {"option": self._option, "variable": self._variable, "command": self._command}
+        standing, signs = judges.get(kind, self._name)(name)
+        return standing, signs | signs_if(in_tests=name in self._files.words_in_tests)
+
+    def _name(self, name: str) -> tuple[Standing, set[str]]:
+        source, bare = self._source, name.lstrip("_").replace("-", "_")
+        if name in STANDARD_NAMES or name in OF_PYDANTIC or name.startswith("__") or len(bare) < 3:
+            return "common", set()
+        if not is_compound(name):
+            if name in self._declared or name in source.attributes or f"--{name}" in self._flags:
+                return "own", set()
+            is_name = name in self._files.names or name in source.outside_names
+            return "common" if is_name else "stray", signs_if(a_word=source.mentions(name))
+        if name in self._files.names or source.mentions(name):
+            return "own", set()
+        snake = re.sub("(?<=[a-z])(?=[A-Z])", "_", bare).lower()
+        forms = [bare, f"--{snake.replace('_', '-')}", name.replace("_", "-")]
+        forms += [snake, snake.upper()] if not bare[0].isupper() else []
+        return "stray", signs_if(
+            respelled=any(map(source.mentions, forms)),
+            part_of_own=name in self._parts,
+            in_comments=name in self.homes,
+        )
+
+    @cached_property
+    def _parts(self) -> set[str]:
+        """Docs shorten `_tool_max_size` to `max_size`."""
+        parts = (word.split("_") for word in self._source.words if len(word) < 80)
+        return {"_".join(own[at:]) for own in parts for at in range(1, len(own) - 1)}
+
+    def _option(self, flag: str) -> tuple[Standing, set[str]]:
+        if flag in _COMMON_FLAGS or ("hydra" in self._source.words and flag in _OF_HYDRA):
+            return "common", set()
+        if self._is_written_out(flag) or (self._is_field(flag) and not self._spells_options):
+            return "own", set()
+        is_abbreviated = self._abbreviates and any(own.startswith(flag) for own in self._flags)
+        if is_abbreviated:
+            return "common", set()
+        bare = flag.lstrip("-").replace("-", "_")
+        return "stray", signs_if(
+            a_word=self._is_field(flag) or self._source.mentions(bare),
+            no_options=not self._flags,
+            borrows_options="HfArgumentParser" in self._source.words,
+            spells_options=self._spells_options,
+            field=self._is_field(flag),
+            in_text=flag in self._source.words,
+            in_scripts=flag in self._files.words_outside_python,
+        )
+
+    def _variable(self, name: str) -> tuple[Standing, set[str]]:
+        source = self._source
+        if name in self.variables or name in source.words or name in self._files.words_that_run:
+            return "own", set()
+        words = name.split("_")
+        tails = ["_".join(words[at:]).strip("_") for at in range(1, len(words))]
+        tails = [own for at, own in enumerate(tails) if not at or "_" in own]
+        has_own_prefix = any(name.lower().startswith(f"{own}_") for own in self.own_names)
+        is_computed = name.startswith(self._starts) or (has_own_prefix and self._is_automatic)
+        has_known_tail = any({own, own.lower()} & self._declared for own in tails)
+        is_part = "env_nested_delimiter" in source.words and any(
+            "_".join(words[:at]) in self.variables for at in range(1, len(words))
+        )
+        is_foreign = _OF_OTHER_TOOLS.fullmatch(name) and not has_own_prefix
+        if is_foreign and not name.endswith(_CREDENTIALS):
+            return "common", set()
+        if is_part or (is_computed and has_known_tail) or name.endswith(self._ends):
+            return "common", set()
+        # A setting may be documented without the prefix of its variable.
+        if name.lower() in self.defined and any(own.endswith(f"_{name}") for own in self.variables):
+            return "common", set()
+        return "stray", signs_if(
+            only_set=source.mentions(name),
+            a_word=source.mentions(name.lower()),
+            of_other_tool=is_foreign or words[0].lower() in source.outside_packages,
+            credential=name.endswith(_CREDENTIALS),
+            own_prefix=has_own_prefix,
+            shared_prefix=words[0] in self._prefixes,
+            known_tail=has_known_tail,
+            computed=is_computed,
+            part_of_own=name in self._parts,
+        )
+
+    @cached_property
+    def _is_automatic(self) -> bool:
+        """Click and others can read every option from a variable."""
+        return not self._source.words.isdisjoint(["auto_envvar_prefix", "envvar_prefix"])
+
+    @cached_property
+    def _prefixes(self) -> set[str]:
+        return {name.partition("_")[0] for name in self.variables if "_" in name}
+
+    @cached_property
+    def _starts(self) -> tuple[str, ...]:
+        """Of the variables whose names the code puts together."""
+        starts = (re.match(r"([A-Z][A-Z\d_]*_)(?:[{%]|\Z)", text) for text in self._source.strings)
+        texts = (module.text for module in self._source.modules.values())
+        is_computed = any("upper()" in text and _COMPUTED_READ.search(text) for text in texts)
+        return (
+            *(found[1] for found in starts if found and not self._is_of_settings(found[1])),
+            *(f"{own.upper()}_" for own in self.own_names if own.upper() in self._source.strings),
+            *(f"{own.upper()}_" for own in self.own_names if is_computed),
+        )
+
+    def _is_of_settings(self, prefix: str) -> bool:
+        """All of pydantic's variables are known."""
+        is_read = any(name.startswith(prefix) for name in self.variables)
+        return is_read and "env_prefix" in self._source.words
+
+    @cached_property
+    def _ends(self) -> tuple[str, ...]:
+        return tuple(text for text in self._source.strings if re.fullmatch(r"(_[A-Z]+){2,}", text))
+
+    def _command(self, name: str) -> tuple[Standing, set[str]]:
+        source = self._source
+        if name in self._commands:
+            return "own", set()
+        if name in COMMON_TOOLS | _SYSTEM_COMMANDS:
+            return "common", set()
+        is_spelled = name in source.strings or name.replace("-", "_") in self._api.by_name
+        if is_spelled or name in self._files.names or (is_compound(name) and source.mentions(name)):
+            return "common" if self._has_subcommands else "own", set()
+        return "stray", signs_if(
+            a_word=source.mentions(name),
+            in_scripts=name in self._files.words_outside_python,
+            subcommands=self._has_subcommands,
+            takes_plugins=not source.words.isdisjoint(_OF_PLUGINS),
+        )
+
+    @cached_property
+    def _has_subcommands(self) -> bool:
+        return any(own.replace("-", "_") not in self.own_names for own in self._commands)
+
+    def _file(self, path: str, folder: str) -> tuple[Standing, set[str]]:
+        path = path.rstrip("/")
+        parent, name = posixpath.split(path)
+        alike = self._paths.get(name, [])
+        bases = ["", folder, "src", *sorted(self._api.packages)[:20]]
+        verdicts = {self._files.exists(posixpath.join(base, path)) for base in bases}
+        if True in verdicts or any(f"/{own}".endswith(f"/{path}") for own in alike):
+            return "own", set()
+        if None in (self._files.exists(path), self._files.exists(posixpath.join(folder, path))):
+            return "common", set()
+        top = path.partition("/")[0]
+        is_checkout = top not in self._paths or top.lower() in self.own_names
+        if is_checkout and path.removeprefix(f"{top}/") in self._files.paths:
+            return "common", set()  # as seen from outside the checkout
+        folders = [own for own in self._paths.get(posixpath.basename(parent), []) if parent]
+        return "stray", signs_if(
+            moved=alike,
+            quoted=name in self._quoted_names,
+            in_scripts=name in self._files.build_scripts,
+            bare=not parent,
+            in_own_folder=any(f"/{own}".endswith(f"/{parent}") for own in folders),
+            in_package=parent and any(own in self._api.packages for own in path.split("/")[:2]),
+            foreign_top=parent and top not in self._paths,
+            written=name.endswith(_WRITTEN),
+            no_ending="." not in name,
+            hidden=path.startswith("."),
+        )
+
+    @cached_property
+    def _quoted_names(self) -> set[str]:
+        texts = (text for text in self._source.strings if len(text) < 200)
+        return {word for text in texts for word in re.findall(r"[\w.-]+", text)}
+
+    def paths_named(self, name: str) -> list[str]:
+        return self._paths.get(name, [])
