@@ -54,8 +54,12 @@ def survey(project: Path, is_counted=bool) -> tuple[list, list]:
     """The findings of the certain checks, and the strays that are weighed."""
     strays = []
 
-    def record(found, _findings, reported):
-        for stray in found.strays(is_counted):
+    def record(found, checks):
+        reported = {key for own in checks.values() for key in own.missing}
+        certain = {name for _, name in reported}.difference(
+            *(own.doubted for own in checks.values())
+        )
+        for stray in found.strays(lambda name: name not in certain and is_counted(name)):
             key = (stray.place.file, posixpath.basename(stray.mention.name))
             if stray.place.binding and stray.signs:
                 strays.append((stray, key in reported))

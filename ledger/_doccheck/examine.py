@@ -100,7 +100,6 @@ def examine_docs(
             "variable": environment.findings,
             "file": paths.findings,
         },
-        {name for one in checks for name in one.findings.missing},
     )
     # Only now, since it is certain whose parameters a docstring lists.
     check_parameter_lists(api, names.findings)

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from heapq import nlargest
+from itertools import pairwise
 
 from ledger._model.examination import Examination
 from ledger._model.problems import Problem, Severity
@@ -30,6 +32,8 @@ class DocFindings:
         self._reported: set[Problem] = set()
         # Each page, with each name on it that was found to be missing.
         self.missing: set[tuple[str, str]] = set()
+        # Those of the names that `settle` took back.
+        self.doubted: set[str] = set()
         # The page that is being checked. An owner is judged there, and over all pages.
         self.page: str | None = None
         self._held: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -47,13 +51,11 @@ class DocFindings:
 
     def settle(self) -> None:
         """If most of what is said of an owner fails, the text is probably about something else."""
-        doubted = {
-            problem
-            for owner, failed in self._failed.items()
-            if len(failed) >= _CLUSTER and len(failed) > len(self._held[owner])
-            for problems in failed.values()
-            for problem in problems
-        }
+        doubted: set[Problem] = set()
+        for owner, failed in self._failed.items():
+            if len(failed) >= _CLUSTER and len(failed) > len(self._held[owner]):
+                doubted.update(*failed.values())
+                self.doubted.update(failed)
         examination = self.examination
         examination.problems[:] = [own for own in examination.problems if own not in doubted]
         examination.examined -= len(doubted)
@@ -101,7 +103,10 @@ class DocFindings:
 
 
 def nearest(name: str, names: Iterable[str], likeness: float = 0.6) -> str | None:
-    return next(iter(get_close_matches(name[:200], list(names), 1, likeness)), None)
+    # Difflib is slow, so it is given only those that share the most pairs of letters.
+    pairs = set(pairwise(name[:200]))
+    alike = nlargest(20, names, key=lambda own: (len(pairs.intersection(pairwise(own))), own))
+    return next(iter(get_close_matches(name[:200], alike, 1, likeness)), None)
 
 
 def hint(close: str | None) -> str:

@@ -103,11 +103,6 @@ class Passage:
         binding = binding and not _SET_ASIDE.search(self.before(offset, 120))
         return Place(self.place.file, self.place.line + self.text.count("\n", 0, offset), binding)
 
-    @property
-    def is_for_contributors(self) -> bool:
-        context = " ".join([self.place.file, *self.headings[-2:], self.text[:2000]])
-        return bool(re.search(r"test|contribut|develop", context, re.IGNORECASE))
-
     def spans(self) -> Iterator[tuple[str, int]]:
         for found in SPAN.finditer(self.text):
             yield " ".join(found[1].split()), found.start()

@@ -1,7 +1,7 @@
 """Reports the strays that are evidently the project's."""
 
 import posixpath
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from ledger._doccheck.findings import DocFindings, hint
 from ledger._doccheck.strays.mentions import Kind
@@ -9,16 +9,17 @@ from ledger._doccheck.strays.points import points
 from ledger._doccheck.strays.survey import Stray, Survey
 
 
-def check_strays(
-    survey: Survey, findings: Mapping[Kind, DocFindings], reported: Collection[tuple[str, str]]
-) -> None:
-    """One finding for a name on a page, unless the page and the name are `reported` already."""
+def check_strays(survey: Survey, findings: Mapping[Kind, DocFindings]) -> None:
+    """One finding for a name on a page, unless a certain check has dealt with it."""
+    reported = {key for own in findings.values() for key in own.missing}
+    # A known difference is no sign that its page is about something else.
+    certain = {name for _, name in reported}.difference(*(own.doubted for own in findings.values()))
     for mention in survey.own():
         # The other checks confirm the rest.
         if mention.kind == "file" or "setting" in mention.signs or "command" in mention.signs:
             findings[mention.kind].holds()
     heaviest: dict[tuple[str, str], tuple[float, Stray]] = {}
-    for stray in survey.strays():
+    for stray in survey.strays(lambda name: name not in certain):
         key = (stray.place.file, stray.mention.name)
         weight = points(stray) if stray.place.binding else 0
         is_reported = (key[0], posixpath.basename(key[1])) in reported

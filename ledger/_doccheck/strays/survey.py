@@ -89,15 +89,15 @@ class Survey:
     def own(self) -> Iterator[Mention]:
         return (own for own in self._mentions if self._vocabulary.judge(own)[0] == "own")
 
-    def strays(self, is_counted: Callable[[str], bool] = bool) -> Iterator[Stray]:
-        """Only names that are counted are a sign about their neighbours."""
+    def strays(self, is_counted: Callable[[str], bool]) -> Iterator[Stray]:
+        """Only the strays that are counted are a sign about their neighbours."""
         scopes, strays = Scopes(), []
         for mention in self._mentions:
             standing, signs = self._vocabulary.judge(mention)
             is_stray = standing == "stray" and "of_other" not in mention.signs
             is_stray &= mention.name not in self._expanded
             is_unexplained = is_stray and mention.name not in self._python.introduced
-            if (standing == "own" or is_unexplained) and is_counted(mention.name):
+            if standing == "own" or (is_unexplained and is_counted(mention.name)):
                 scopes.add(mention, is_own=standing == "own")
             if is_stray:
                 strays.append((mention, signs))

@@ -5,6 +5,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
 from functools import cache, cached_property
 from typing import Literal
 
@@ -48,6 +49,9 @@ class Vocabulary:
         if "docopt" in source.outside_packages:  # It makes options of a help text.
             texts = [module.text for module in source.modules.values()]
         self._flags.update(flag for text in texts for flag in LONG_FLAG.findall(text))
+        self._computed_flags = {
+            glob for own in programs.commands for glob in own.computed_flags if glob.strip("-*")
+        }
         self._abbreviates = any(command.abbreviates for command in programs.commands)
         self._commands = {name for own in programs.commands for name in own.commands}
         self._commands.update(programs.named)
@@ -147,7 +151,7 @@ class Vocabulary:
         if self._is_written_out(flag) or (self._is_field(flag) and not self._spells_options):
             return "own", set()
         is_abbreviated = self._abbreviates and any(own.startswith(flag) for own in self._flags)
-        if is_abbreviated:
+        if is_abbreviated or any(fnmatchcase(flag, glob) for glob in self._computed_flags):
             return "common", set()
         bare = flag.lstrip("-").replace("-", "_")
         return "stray", signs_if(
