@@ -13,7 +13,7 @@ from pathlib import Path
 import griffe
 
 from ledger._doccheck.likeness import has_twin
-from ledger._doccheck.source import Codebase, Module
+from ledger._doccheck.source import Codebase, Module, last_name
 from ledger._doccheck.values import UNKNOWN, value_of
 
 # Without a handler, what griffe logs about unusual code would be printed.
@@ -200,6 +200,8 @@ class Api:
             return False  # A helper that is told the module's name may add this one to it.
         if name.startswith("__") and name not in ("__version__", "__main__"):
             return False
+        if name == "_version":  # A build writes it.
+            return False
         is_dynamic = self._may_supply(owner, name) or _NAMESPACE_WRITERS.search(module.text)
         if is_dynamic and not self._exports_are_visible(owner, module):
             return False
@@ -268,19 +270,23 @@ class Api:
             return None
         return Missing(owner, name)
 
+    @cached_property
+    def _extended(self) -> set[str]:
+        """The names of what `setattr` is given, anywhere."""
+        return {last_name(call.args[0]) for call in self.source.calls["setattr"] if call.args}
+
     def _is_dynamic(self, item: griffe.Class, name: str) -> bool:
         module, body = self.home(item), self.text(item)
         is_filled = "setattr(self" in body and "__setstate__" not in body
-        is_written_to = (
-            is_wrapped(item)
-            or f"setattr({item.name}" in module.text
-            or any(sign in body for sign in ("setattr(", "__dict__", "metaclass="))
+        is_written_to = is_wrapped(item) or any(
+            sign in body for sign in ("setattr(", "__dict__", "metaclass=")
         )
         return (
             name in self.source.bound_in_classes[module, item.name]
             or (name in module.strings and bool(_MEMBER_WRITERS.search(module.text)))
             or any(sign in body for sign in ("__getattr", '"allow"', "Extra.allow"))
             or bool(re.search(r"metaclass=(?![\w.]*ABCMeta)", body))
+            or item.name in self._extended
             or (is_written_to and (name in self.source.words or is_filled))
         )
 

@@ -103,6 +103,9 @@ class CodeCheck:
         name, found = node.attr, None
         if isinstance(owner, Instance):
             found = self._inference.member(owner, name)
+            # After `kiln = Kiln()`, a later example may mean the package again.
+            if isinstance(found, Missing) and isinstance(node.value, ast.Name):
+                found = existing(self._api.find(f"{node.value.id}.{name}")) or found
         elif isinstance(owner, griffe.Module | griffe.Class):
             found = self._api.member(owner, name)
         else:
@@ -205,14 +208,20 @@ class CodeCheck:
             if (is_alike and name not in source.words) or (is_part and is_given):
                 self._findings.differs(place, "unknown-name", f"The package is {own}, not {name}.")
 
-    def _unimported(self, node: ast.expr) -> griffe.Object | None:
+    def _unimported(self, call: ast.Call) -> griffe.Object | None:
         """Examples often leave out their imports."""
-        name = node.id if isinstance(node, ast.Name) else ""
+        name = call.func.id if isinstance(call.func, ast.Name) else ""
         if name in self.names or name in self._api.source.outside_names or hasattr(builtins, name):
             return None
         items = [item for item in self._api.by_name.get(name, []) if not item.is_module]
         is_plain = len(items) == 1 and items[0].parent is not None and items[0].parent.is_module
-        return items[0] if is_plain and "*" not in self.names else None
+        if not is_plain or "*" in self.names:
+            return None
+        # A common word, such as `setup`, is the project's only if a keyword fits too.
+        known = self._findings.signatures.defaults(items[0])
+        is_word = name.isalpha() and name.islower()
+        fits = not call.keywords or any(given.arg in known for given in call.keywords)
+        return items[0] if fits or not is_word else None
 
     def _call(self, call: ast.Call) -> Meaning:
         owner: Meaning = None
@@ -229,7 +238,7 @@ class CodeCheck:
         elif call.args and last_name(call.args[0]) == "self" and "self" not in self.names:
             return None  # Outside a class, this is a method's signature and no call.
         else:
-            item = self._visit(call.func) or self._unimported(call.func)
+            item = self._visit(call.func) or self._unimported(call)
         first, *_ = [*map(self._visit, arguments_of(call)), None]
         if last_name(call) in ("partial", "add_middleware") and isinstance(
             first, griffe.Class | griffe.Function

@@ -67,6 +67,14 @@ class PathCheck:
         self._pages = {page.file: page for page in pages if page.owner is None}
         self._anchors = {file: _anchors_of(page) for file, page in self._pages.items()}
         self._generated = {file for file, page in self._pages.items() if _is_generated(page)}
+        # Anchors on a page that another includes may lead to the other's headings.
+        included = {
+            posixpath.basename(target)
+            for page in pages
+            for _, kind, target in page.targets
+            if kind in ("snippet", "file")
+        }
+        self._parts = {file for file in self._pages if posixpath.basename(file) in included}
         self._hints = 0
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for path in (*self._files.paths, *sorted(self._files.folders)):
@@ -216,6 +224,7 @@ class PathCheck:
             self.findings.record(exists, place, "broken-link", message, posixpath.split(path))
         elif anchor and path in self._pages:
             titles, found = self._pages[path].titles, self._has_anchor(path, anchor)
+            found = found or (None if not address and path in self._parts else found)
             close = found is False and self._may_hint() and nearest(anchor, titles, 0.4)
             message = f"{path} has no heading for #{anchor}."
             message += f" The nearest is {close!r}." if close else ""
@@ -247,6 +256,7 @@ class PathCheck:
             is_of_site = address.startswith("/") and self._has_site
             return path, None if is_of_site and not exists else exists
         # A site serves each page as a folder, and its own root is not the project's.
+        folder = posixpath.dirname(page.file)
         roots = [folder, posixpath.splitext(page.file)[0], *map(str, PurePosixPath(folder).parents)]
         roots += [f"{root}/{own}" for root in roots for own in ("static", "public")]
         for root in roots:

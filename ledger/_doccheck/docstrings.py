@@ -98,6 +98,7 @@ def check_parameter_lists(api: Api, findings: ApiFindings) -> None:
             elif findings.check_parameter(item, name, here):
                 kind = lines[below].partition(parameter.description.partition("\n")[0] or "\n")[0]
                 words = f"{kind.partition(name)[2]}. {parameter.description}".replace("``", "`")
+                words = re.sub(r":\w+:(?=`)", "", words)
                 described = Passage(here, f"`{name}`: {' '.join(words.split())}", "item")
                 for statement in statements(described):
                     if statement.subject == name:

@@ -22,7 +22,7 @@ _FILE = re.compile(
     r"|specs?|prds?|old"
     r"|releases|design(?:[-_]\w+)?|dev-docs|news(?:fragments)?|changes)/"
     r"|(?:^|[/_-])(?:plan|design|delta|prd|migration|migrating)\.\w+$|(?:^|/)(?-i:PR|SPEC|RFC)[-_]"
-    r"|(?:^|/)(?:upgrading|(?-i:HISTORY|CHANGES|NEWS))\.|(?:^|/)(?:v_?)?\d+\.\d+[\w.]*$|20\d\d-\d\d-\d\d",
+    r"|(?:^|/)(?:upgrading|(?-i:HISTORY|CHANGES|NEWS|NOTES))\.|(?:^|/)(?:v_?)?\d+\.\d+[\w.]*$|20\d\d-\d\d-\d\d",
     re.IGNORECASE,
 )
 # These name a feature as often as a record of releases.

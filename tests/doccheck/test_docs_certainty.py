@@ -49,6 +49,8 @@ class Steps:
 
 def underline(page): ...
 
+class Formats: ...
+
 class State:
     OPEN, SHUT = range(2)
 
@@ -95,6 +97,9 @@ if __name__ == "__main__":
     main()
 """,
     "src/kiln/shim.py": "def __getattr__(name):\n    if name == 'OldOven': return 1\n    raise AttributeError(name)",
+    "src/kiln/formats.py": "for name in formats:\n    setattr(store.Formats, name, 1)",
+    "docs/index.md": "{!docs/part.md!}",
+    "docs/part.md": "",
     "setup.cfg": "[extras]\nslip = clay",
     "src/kiln/stubbed.py": "",
     "src/kiln/stubbed.pyi": "class Message: ...",
@@ -217,6 +222,13 @@ PAIRS = {
     "option with a colon": ("`snap shot -c:a 1 a.org`", "`snap shot -q 1 a.org`"),
     "moved elsewhere": ("`kiln.ext` was extracted to Clay.", "`kiln.ext_tools` extracts clay."),
     "pbr's extras": ("`pip install kiln[slip]`", "`pip install kiln[salt]`"),
+    "common word": ("```py\nfeed(name=1)\n```", "```py\nfeed(heat=1, name=1)\n```"),
+    "object named as its package": ("```py\nimport kiln\nkiln = kiln.Oven(1)\nkiln.Oven(2)\n```", "```py\nimport kiln\nkiln = kiln.Oven(1)\nkiln.Stove(2)\n```"),
+    "member set from outside": (STORE + "Formats().csv\n```", STORE + "Steps().csv\n```"),
+    "module that a build writes": ("`kiln._version`", "`kiln._edition`"),
+    "link from a site's root": (("docs/topics/a.md", "[a](/guide.md)"), ("docs/topics/a.md", "[a](manual.md)")),
+    "included page": (("docs/part.md", "[a](#other)"), ("docs/whole.md", "[a](#other)")),
+    "notes": (("NOTES.md", GONE), ("USAGE.md", GONE)),
     "open prefix": (" ".join(f"`KILN_POT_{own}`" for own in "ABCDE"), "`KILN_POT_A`"),
 }  # fmt: skip
 # ruff: noqa: E501

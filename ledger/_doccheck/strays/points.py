@@ -1,6 +1,7 @@
 """What each sign of a stray is worth. `benchmarks/docs_points.py` fits the table."""
 
 import csv
+import math
 from functools import cache
 from importlib.resources import files
 
@@ -21,4 +22,6 @@ def points(stray: Stray) -> float:
     if not stray.signs:
         return 0
     signs, table = stray.signs | {START: 1}, _table()
-    return sum(int(table[own][stray.mention.kind]) * signs[own] for own in signs.keys() & table)
+    return math.fsum(
+        int(table[own][stray.mention.kind]) * signs[own] for own in signs.keys() & table
+    )

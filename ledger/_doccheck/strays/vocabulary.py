@@ -101,7 +101,8 @@ class Vocabulary:
 
     def _is_written_out(self, flag: str) -> bool:
         forms = {flag, flag.replace("--no-", "--"), flag.replace("--no_", "--"), f"-{flag}"}
-        return not forms.isdisjoint(self._flags)
+        is_named = "-" in flag[2:] and flag[2:] in self._source.strings
+        return is_named or not forms.isdisjoint(self._flags)
 
     def _is_field(self, flag: str) -> bool:
         bare = flag.lstrip("-").replace("-", "_")
