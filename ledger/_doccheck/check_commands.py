@@ -54,8 +54,6 @@ class CommandCheck:
     def _defaults(self, passage: Passage) -> None:
         for statement in statements(passage):
             subject = statement.subject
-            if statement.is_unmarked:
-                subject = "--" + subject.replace("_", "-")
             named, flags = self._usage.named_command(subject), FLAG.findall(subject)
             if not flags or not (named or subject.startswith("-")):
                 continue

@@ -9,7 +9,7 @@ from ledger._doccheck.commands import Command, Option
 from ledger._doccheck.findings import DocFindings, Place, instead
 from ledger._doccheck.likeness import COMMON_TOOLS, PLACEHOLDER
 from ledger._doccheck.pages import Block, Page
-from ledger._doccheck.programs import Programs
+from ledger._doccheck.programs import Programs, takes_plugins
 from ledger._doccheck.shell import PYTHON, CommandLine
 from ledger._doccheck.source import Codebase, Module
 from ledger._doccheck.statements import FLAG, Statement, compare, stated_defaults
@@ -176,8 +176,10 @@ class UsageCheck:
     def unknown_command(
         self, group: Command, name: str, word: str, place: Place, *, is_certain: bool = True
     ) -> None:
+        # One that is added at run time is named somewhere, unless a plugin brings it.
+        is_named = self._source.mentions(word) or word in self._source.files.names
         is_possible = (
-            group.other_commands
+            (group.other_commands and (is_named or takes_plugins(self._source)))
             or word in group.possible_commands
             or PLACEHOLDER.search(word)
             or (group.possible_commands and group.abbreviates)

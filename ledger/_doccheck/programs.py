@@ -15,6 +15,15 @@ from ledger._doccheck.values import UNKNOWN
 _STARTERS = (ast.If, ast.Expr, ast.Raise)
 # These make options of what other packages declare.
 _OTHER_PARSERS = {"TrlParser", "hydra", "LightningCLI", "tyro", "absl", "FLAGS"}
+_OF_PLUGINS = {
+    *("entry_points", "iter_entry_points", "iter_modules", "listdir"),
+    *("pluggy", "plugins", "stevedore", "catalogue", "alias", "aliases"),
+}
+
+
+def takes_plugins(source: Codebase) -> bool:
+    """Or lets its user name commands."""
+    return not source.words.isdisjoint(_OF_PLUGINS)
 
 
 class Programs:

@@ -188,7 +188,13 @@ class RstReader:
             is_entry = is_plain or len(first) > 1 or not isinstance(item, nodes.field)
             passage = self._passage(first, "item" if is_entry else "paragraph", ": ")
             passage.lead, self._outline.lead = lead, passage.text
+        entry, described = self._outline.lead if first else "", len(self._page.passages)
         self._children(body, level)
+        # A definition's further paragraphs are about its term too.
+        for own in (
+            self._page.passages[described:] if isinstance(item, nodes.definition_list_item) else ()
+        ):
+            own.lead = own.lead or entry
 
     def _table(self, rows: list[list[Any]]) -> None:
         columns = [cell.astext().strip().lower() for cell in rows[0]] if rows else []

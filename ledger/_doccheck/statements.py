@@ -21,14 +21,14 @@ _VALUE = re.compile(
     r"|(?P<bare>\[\]|\{\}|[^\s,;()\[\]`]+(?:,\d{3})*))"
 )
 _DEFAULT = re.compile(
-    r"`[^`]*`|\b(?P<phrase>default(?:s|ing)?\s+to|falls\s+back\s+to"
+    r"`[^`]*`(?!\s+by\s+default)|\b(?P<phrase>default(?:s|ing)?\s+to|falls\s+back\s+to"
     r"|by\s+default,?\s+(?:(?:it|this)\s+is"
     r"|(?:the\s+)?(?P<it>`[^`]+`)\s+(?:\w+\s+)?is)(?:\s+set\s+to)?"
     r"|default\s+(?:\w+\s+){0,2}?(?:(?:of|for)\s+(?:the\s+)?)?(?P<of>`[^`]+`)\s+(?:\w+\s+)?(?:is|of)"
     r"|default(?:\s+value)?(?:\s*[:=]|\s+(?:is|of)\b:?)|"
     r"(?:by\s+default,?\s+the|default)\s+(?P<noun>\w+(?:\s\w+)?)\s+(?:is(?:\s+set\s+to)?|of)\b"
     r"|default(?=\s+(?:`[^`]+`|[\"'][^\"']*[\"']|[-\d.]+\s?\w*|true|false|none)\s*(?:[).,;\]]|$)))"
-    rf"|(?:\bis\s+|[(,]\s*|\.\s+|\s(?=\d))(?P<before>`[^`]+`|{_NUMBER}(?:\s\w+)?)\s+by\s+default",
+    rf"|(?:^|\bis\s+|[(,]\s*|\.\s+|\s(?=\d))(?P<before>`[^`]+`|{_NUMBER}(?:\s\w+)?)\s+by\s+default",
     re.IGNORECASE,
 )
 _FURTHER = re.compile(
@@ -155,7 +155,10 @@ def statements(passage: Passage) -> Iterator[Statement]:
     for found, value in stated_defaults(passage.text):
         subject, certain = _subject(passage, found, entry)
         place = passage.at(found.start())
-        if not subject and found["noun"] and value.text[:1].isdigit():
+        title = "".join(passage.headings[-1:])
+        if not subject and passage.text.startswith("Default:") and re.fullmatch(r"[\w ]+", title):
+            yield Statement("_".join(title.lower().split()), value, place, is_unmarked=True)
+        elif not subject and found["noun"] and value.text[:1].isdigit():
             yield Statement("_".join(found["noun"].lower().split()), value, place, is_unmarked=True)
         else:
             yield Statement(subject or "", value, place, certain)
@@ -219,7 +222,7 @@ def _subject(passage: Passage, found: re.Match[str], entry: str | None) -> tuple
             )
             name = names[-2] if is_owner and names[1:] and names[-1] == nearer else names[-1]
             return name, certain and not conditional and _describes(noun, name)
-    if passage.kind == "item" and not before.strip():
+    if passage.kind in ("item", "paragraph") and not before.strip():
         parent = entry_subject(Passage(passage.place, passage.lead, "paragraph"))
         if parent:
             return parent, True

@@ -283,6 +283,8 @@ WITH_PLUGINS = LAZY_GROUP["tool.py"] + "plugins.register(main)"
 def test_a_group_that_loads_commands_lazily_is_decided_and_one_with_plugins_is_not():
     assert found(LAZY_GROUP) == [("unknown-option", 2), ("unknown-command", 3)]
     assert found({"tool.py": WITH_PLUGINS}) == [("unknown-option", 2)]
+    handed_on = LAZY_GROUP["tool.py"] + "decorate(main)"
+    assert found({"tool.py": handed_on}) == [("unknown-option", 2), ("unknown-command", 3)]
 
 
 def test_flags_that_are_computed_are_decided_only_as_far_as_they_are_known():

@@ -109,6 +109,8 @@ STATEMENTS = [
     ("rst", ".. currentmodule:: kiln.core\n\n.. autofunction:: @", "fire", "stir", "unknown-name"),
     ("rst", ".. function:: fire(pot)\n\n   :param @: How hot.", "heat", "h", "unknown-parameter"),
     ("rst", "``--retries``\n  Tries. Defaults to @.", "3", "4", "wrong-default"),
+    ("rst", "``layers``\n  Coats.\n\n  ``@`` by default.", "2", "4", "wrong-default"),
+    ("md", "## Top speed\n\n- Type: int\n- Default: `@`", "80", "90", "wrong-default"),
     ("rst", TABLE + "--mode @\n====== =======", "fast", "slow", "wrong-default"),
     ("rst", ".. list-table::\n\n   * - Name\n     - Default\n   * - ``--wait``\n     - @", "120", "5", "wrong-default"),
     ("rst", ".. _setup:\n\nSee :ref:`@`.", "setup", "usage", "broken-anchor"),

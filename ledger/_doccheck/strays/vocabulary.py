@@ -11,7 +11,7 @@ from typing import Literal
 
 from ledger._doccheck.api import OF_PYDANTIC, Api
 from ledger._doccheck.likeness import COMMON_TOOLS, STANDARD_NAMES, Likeness
-from ledger._doccheck.programs import Programs
+from ledger._doccheck.programs import Programs, takes_plugins
 from ledger._doccheck.source import Function
 from ledger._doccheck.strays.mentions import LONG_FLAG, Kind, Mention, is_compound, signs_if
 
@@ -32,7 +32,6 @@ _SYSTEM_COMMANDS = {
     *("source", "sudo", "which", "man", "less", "tar", "time", "diff", "patch", "open", "export"),
     *("uvx", "npx", "docker-compose", "rsync", "scp", "wget", "jq", "xargs", "huggingface-cli"),
 }
-_OF_PLUGINS = ("entry_points", "iter_entry_points", "pluggy", "plugins", "stevedore")
 _WRITTEN = (".py", ".sh", ".md", ".rst", ".ipynb")
 
 
@@ -241,7 +240,7 @@ class Vocabulary:
             a_word=source.mentions(name),
             in_scripts=name in self._files.words_outside_python,
             subcommands=self._has_subcommands,
-            takes_plugins=not source.words.isdisjoint(_OF_PLUGINS),
+            takes_plugins=takes_plugins(source),
         )
 
     @cached_property
