@@ -9,7 +9,6 @@ tests/doccheck/test_docs_strays.py count too. Needs the `test` extra.
 """
 
 import json
-import posixpath
 import re
 import shutil
 import sys
@@ -27,11 +26,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GroupKFold
 
 from ledger._doccheck.strays import points
+from ledger._doccheck.strays.check import strays_of
 
 ROOT = Path(__file__).parents[1]
-KINDS = ("name", "option", "variable", "file", "command")
+KINDS = ("name", "option", "variable", "file", "command", "default")
 # The log-odds above which a stray is reported.
-THRESHOLD = 1.5
+THRESHOLD = 0.8
 # Each kind has its own points for a sign, which are drawn towards those of all kinds.
 KIND_SCALE = 0.6
 # A planted stray that a certain check also finds is of less interest. A small case must hold.
@@ -55,14 +55,8 @@ def survey(project: Path, is_counted=bool) -> tuple[list, list]:
     strays = []
 
     def record(found, checks):
-        reported = {key for own in checks.values() for key in own.missing}
-        certain = {name for _, name in reported}.difference(
-            *(own.doubted for own in checks.values())
-        )
-        for stray in found.strays(lambda name: name not in certain and is_counted(name)):
-            key = (stray.place.file, posixpath.basename(stray.mention.name))
-            if stray.place.binding and stray.signs:
-                strays.append((stray, key in reported))
+        weighed = strays_of(found, checks, is_counted)
+        strays.extend(pair for pair in weighed if pair[0].place.binding and pair[0].signs)
 
     with patch("ledger._doccheck.examine.check_strays", record):
         return findings(project)[0], strays
@@ -81,6 +75,8 @@ def is_of(difference: dict, stray) -> bool:
     place, name = stray.place, stray.mention.name
     distance = abs(place.line - difference["doc_line"])
     distance += 99 * (place.file != difference["doc_file"])
+    if "default" in (stray.mention.kind, difference["kind"]):
+        return stray.mention.kind == difference["kind"] and distance < 3
     if changed_words(difference) <= words(name):
         return distance < 4 or not is_in_page(difference)
     given = difference["new" if is_in_page(difference) else "old"]
@@ -140,7 +136,7 @@ def fit(matrix, rows: list[Row], chosen) -> LogisticRegression:
     truth = np.array([row.is_true for row in rows])[chosen]
     weights = np.array([row.weight for row in rows])[chosen]
     is_case = np.array([row.project is None for row in rows])[chosen]
-    model = LogisticRegression(C=0.3, max_iter=3000, warm_start=True)
+    model = LogisticRegression(C=0.5, max_iter=3000, warm_start=True)
     for _ in range(6):
         model.fit(matrix[chosen], truth, sample_weight=weights)
         margin = (model.decision_function(matrix[chosen]) - THRESHOLD) * np.where(truth, 1, -1)

@@ -74,6 +74,11 @@ def decorators(item: griffe.Function | griffe.Class) -> set[str]:
     return {short_name(decorator.value) for decorator in item.decorators}
 
 
+def is_member(item: griffe.Object) -> bool:
+    """Of a class."""
+    return item.parent is not None and item.parent.is_class
+
+
 def is_wrapped(item: griffe.Function | griffe.Class) -> bool:
     return not decorators(item) <= SIGNATURE_KEEPERS
 
@@ -191,7 +196,8 @@ class Api:
         if not module:
             # Other distributions may add to a folder without `__init__.py`, under other names.
             is_file = name in self.source.files.names or name in self.source.outside_names
-            return not is_file and (bool(owner.parent) or has_twin(name, self.names_in(owner)))
+            is_inner = owner.parent is not None and owner.name not in ("plugins", "ext", "contrib")
+            return not is_file and (is_inner or has_twin(name, self.names_in(owner)))
         if not module.tree or isinstance(owner.filepath, list):
             return False
         if name in self.source.inner_scope[module.tree].bindings or name in module.strings:
@@ -203,7 +209,9 @@ class Api:
         if name == "_version":  # A build writes it.
             return False
         is_dynamic = self._may_supply(owner, name) or _NAMESPACE_WRITERS.search(module.text)
-        if is_dynamic and not self._exports_are_visible(owner, module):
+        is_lazy = "__getattr__" in owner.members or "Lazy" in module.text
+        is_added = not is_lazy and (self.source.mentions(name) or "__all__." in module.text)
+        if is_dynamic and (is_added or not self._exports_are_visible(owner, module)):
             return False
         stem = f"{module.path.rpartition('/')[0]}/{name}"
         files = self.source.files
@@ -237,14 +245,17 @@ class Api:
         if item.path in self._ancestries:
             return self._ancestries[item.path]
         classes, outside = self._ancestries[item.path] = [item], set()
-        for ancestor in classes:
-            for base in ancestor.bases:
-                found = self.meaning(str(base).partition("[")[0], ancestor)
-                is_doubled = self._is_also_imported(short_name(base), ancestor)
-                if not isinstance(found, griffe.Class) or found is ancestor or is_doubled:
-                    outside.add(short_name(base))
-                elif found not in classes:
-                    classes.append(found)
+        above: list[griffe.Class] = []
+        for base in item.bases:
+            found = self.meaning(str(base).partition("[")[0], item)
+            is_doubled = self._is_also_imported(short_name(base), item)
+            if not isinstance(found, griffe.Class) or found is item or is_doubled:
+                outside.add(short_name(base))
+            else:
+                above += self.ancestry(found)[0]
+                outside |= self.ancestry(found)[1]
+        # As in Python, a shared base comes after all that derive from it.
+        classes += [own for own in dict.fromkeys(reversed(above)) if own is not item][::-1]
         return classes, outside
 
     def _is_also_imported(self, name: str, near: griffe.Object) -> bool:
@@ -291,7 +302,7 @@ class Api:
         )
 
     def is_of_a_class(self, name: str) -> bool:
-        return any(item.parent and item.parent.is_class for item in self.by_name.get(name, []))
+        return any(map(is_member, self.by_name.get(name, [])))
 
     def names_in(self, owner: griffe.Object) -> list[str]:
         owners = self.ancestry(owner)[0] if isinstance(owner, griffe.Class) else [owner]

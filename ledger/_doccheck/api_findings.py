@@ -15,13 +15,13 @@ from ledger._doccheck.statements import Stated, Statement, compare
 class ApiFindings(DocFindings):
     def __init__(self, api: Api) -> None:
         super().__init__("docs.api")
-        self._api = api
+        self.api = api
         self.signatures, self.inference = Signatures(api), Inference(api)
 
     def count(self, found: Found, place: Place, owner: str = "") -> griffe.Object | None:
         """`owner` is where the text says that it is, which need not be where it is defined."""
         if isinstance(found, Missing) and not PLACEHOLDER.search(found.name):
-            others = instead(found.name, self._api.names_in(found.owner))
+            others = instead(found.name, self.api.names_in(found.owner))
             message = f"{found.owner.path} has no {found.name}.{others}"
             self.differs(place, "unknown-name", message, (found.owner.path, found.name))
         elif item := existing(found):
@@ -35,7 +35,7 @@ class ApiFindings(DocFindings):
         if signature and (name in signature.defaults or name in signature.variadic):
             self.holds((f"{item.path}()", name))
             return True
-        if not signature or not signature.refuses(name, self._api.source):
+        if not signature or not signature.refuses(name, self.api.source):
             self.undecided()
         else:
             names = signature.defaults.keys() - {"self", "cls"}

@@ -2,35 +2,22 @@
 
 import ast
 import re
-from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import chain
 
 import griffe
 
-from ledger._doccheck.api import Api, Found, Missing, existing
+from ledger._doccheck.api import Api, Found, Missing, existing, is_member
 from ledger._doccheck.api_findings import ApiFindings
 from ledger._doccheck.check_code import CodeCheck
-from ledger._doccheck.commands import Option
-from ledger._doccheck.defaults import Defaults
 from ledger._doccheck.example_names import ExampleNames
 from ledger._doccheck.findings import Place
 from ledger._doccheck.meanings import KIND, REFERENCE, Meanings
 from ledger._doccheck.pages import Block, Page, Passage
 from ledger._doccheck.shell import PYTHON, command_lines
-from ledger._doccheck.signatures import REQUIRED
 from ledger._doccheck.snippets import PYTHON_BLOCKS, snippets
 from ledger._doccheck.source import Function, parse
-from ledger._doccheck.statements import (
-    Stated,
-    Statement,
-    agrees,
-    compare,
-    entry_subject,
-    statements,
-)
+from ledger._doccheck.statements import Stated, Statement, compare, entry_subject, statements
 from ledger._doccheck.values import UNKNOWN
 
 _FILE_ENDINGS = {
@@ -39,16 +26,14 @@ _FILE_ENDINGS = {
     *("pem", "key", "crt", "pt", "pkl", "jsonl", "ts", "tsx", "pdf", "jpg", "gz", "ipynb", "bin"),
     *("ai", "net", "zip", "png", "svg", "xml", "sqlite", "service", "readthedocs", "git", "pid"),
 }
+_OTHER_LANGUAGE = re.compile(r"(?i)javascript|typescript")
 _TYPES = ("str", "int", "float", "bool", "dict", "list", "tuple", "callable")
 _LISTED = re.compile(r"\*{0,2}([a-z_]\w*)(?:\s*:[^=]*)?(?:\s*=\s*(.+))?")
 _PARAMETER_TITLE = re.compile(r"\b(?:param(?:eter)?s?|arg(?:ument)?s?|kwargs)\b", re.IGNORECASE)
 
 
 class ApiCheck:
-    def __init__(
-        self, api: Api, variables: Collection[str], options: Sequence[Option], pages: Sequence[Page]
-    ) -> None:
-        self._defaults = Defaults(api.source, options)
+    def __init__(self, api: Api, variables: Collection[str], pages: Sequence[Page]) -> None:
         self.findings = ApiFindings(api)
         self._api, self._variables = api, variables
         self._signatures = self.findings.signatures
@@ -69,7 +54,6 @@ class ApiCheck:
         self._meanings = Meanings(self._api, self._near, self._code, self.findings)
         # For a section of the page, the function whose signature it shows.
         self._signed: dict[tuple[str, ...], list[griffe.Object]] = {}
-        self._inferred: dict[int, list[griffe.Object]] = {}
         section: tuple[str, ...] = ()
         self.findings.page = None  # An example's imports say whose its names are.
         for block in page.blocks:
@@ -107,7 +91,7 @@ class ApiCheck:
     def _is_signature(self, text: str, block: Block) -> bool:
         """It is not Python by itself, or it is a call that lists nearly every parameter."""
         reference = REFERENCE.fullmatch(text[:2000])
-        if not (reference and reference["call"]) or "def " in text:
+        if not (reference and reference["call"]) or "def " in text or "# " in text:
             return False
         tree = parse(text)
         call = getattr(tree.body[0], "value", None) if tree else None
@@ -161,7 +145,7 @@ class ApiCheck:
             if assignment := re.fullmatch(r"((?:\w+\.)*[A-Z][A-Z0-9_]+) = (.+)", text):
                 statement = Statement(assignment[1], Stated(assignment[2]), passage.at(offset))
                 if not re.search(r"\b(set|chang|overrid)", passage.sentence(offset), re.I):
-                    self._constant(statement, passage, may_be_setting=False)
+                    self._constant(statement, passage)
             if ":" in text:
                 self._entry_point(text, passage.at(offset))
             reference = REFERENCE.fullmatch(text[:2000])
@@ -192,6 +176,7 @@ class ApiCheck:
             and None not in found
             and ("`" in passage.text or reference["call"])
             and (is_declared or self._is_python(reference, found[0]))
+            and not _OTHER_LANGUAGE.search(" ".join([place.file, *passage.headings]))
         ):
             self.findings.count(found[0], place)
         elif found:
@@ -232,6 +217,8 @@ class ApiCheck:
         if is_plural and missing.name[:-1] in self._api.by_name:
             return False
         if missing.owner.is_class:
+            if missing.name.istitle() and missing.name not in self._api.by_name:
+                return False  # as another language names its members
             if missing.name in self._signatures.defaults(missing.owner):
                 return False
             # `orders.country` may as well be a column or a host.
@@ -247,11 +234,10 @@ class ApiCheck:
         )
         if not reference["call"] and (is_short or is_key):
             return False
-        if (
-            missing.owner.name == top
-            and self._api.is_of_a_class(missing.name)
-            and top in self._examples.variables
-        ):
+        # An object may be named after its package.
+        is_of_object = self._api.is_of_a_class(missing.name) or missing.name in source.attributes
+        is_used_so = reference["call"] or top in self._examples.variables
+        if name == f"{top}.{missing.name}" and name.islower() and is_of_object and is_used_so:
             return False
         if top in self._api.packages and (
             self._api.modules[top].is_init_module or top in self._code.names
@@ -300,8 +286,6 @@ class ApiCheck:
         if first.kind not in ("item", "row") or self._near:
             return
         items = self._meanings.described(first) or self._signed.get(first.headings, [])
-        if not items and (owners := self._owners_of(entries)):
-            self._inferred.update(dict.fromkeys(map(id, entries), owners))
         signature = self._signatures.of(items[0]) if len(items) == 1 else None
         if not signature:
             return
@@ -313,7 +297,7 @@ class ApiCheck:
         is_nested = re.match(r"`?[a-z_]+`?\s*[:(–—-]", first.lead)
         # A plain word in a title names a method, or a class, only by chance.
         is_signed = first.headings in self._signed or "(" in "".join(first.headings[-2:])
-        is_evident = known or is_signed or not (items[0].is_class or _is_method(items[0]))
+        is_evident = known or is_signed or not (items[0].is_class or is_member(items[0]))
         is_of_parameters = (
             is_evident
             and not is_nested
@@ -324,24 +308,16 @@ class ApiCheck:
         for entry, form in zip(entries, forms, strict=True):
             if not form or isinstance(self._api.member(items[0], form[1]), griffe.Object):
                 continue
-            # A key of the project's settings may be listed under a function's name.
-            is_other = form[1] in _TYPES or (
+            # A key of the project's settings, or a field of its one argument, may be listed too.
+            is_other = form[1] in (*_TYPES, "args", "kwargs") or (
                 not (is_titled and known) and form[1] in self._api.source.strings
             )
+            is_other |= bool(re.search(rf"\b{form[1]}\b", self._api.home(items[0]).text))
             if (is_of_parameters and not is_other) or form[1] in signature.defaults:
                 place = entry.at(0)
                 if self.findings.check_parameter(items[0], form[1], place) and form[2]:
                     statement = Statement(form[1], Stated(form[2]), place, bool(is_of_parameters))
                     self.findings.check_default(items, statement)
-
-    def _owners_of(self, entries: list[Passage]) -> list[griffe.Object]:
-        """The functions and classes that take most of a list's entries as parameters."""
-        names = {
-            form[1] for entry in entries if (form := _LISTED.fullmatch(entry_subject(entry) or ""))
-        }
-        taking = Counter(item for name in names for item in self._by_optional_parameter[name])
-        most = max(taking.values(), default=0)
-        return [item for item in taking if taking[item] == most >= max(3, len(names) / 2)]
 
     def _named_parameters(self, passage: Passage) -> None:
         forms = (
@@ -361,8 +337,6 @@ class ApiCheck:
 
     def _statement(self, statement: Statement, passage: Passage) -> None:
         subject = re.split(r"[:= (]", statement.subject.lstrip("=*"))[0]
-        if not subject:
-            self.findings.undecided()
         if subject in self._variables or not re.fullmatch(r"[A-Za-z_][\w.]*", subject):
             return
         statement = replace(statement, subject=subject)
@@ -375,50 +349,18 @@ class ApiCheck:
             self._constant(statement, passage)
             return
         sentence = passage.sentence(max(0, passage.text.find(f"`{subject}`")))
-        described = self._meanings.described(passage, sentence) + self._inferred.get(
-            id(passage), []
-        )
+        described = self._meanings.described(passage, sentence)
         items = [item for item in described if subject in self._signatures.defaults(item)]
         if items:
             self.findings.check_default(items, statement)
-        elif statement.is_unmarked and not self._defaults.of(subject):
-            self._constant(replace(statement, subject=f"DEFAULT_{subject.upper()}"), passage)
-        else:
-            self._default_of_any(statement)
 
-    def _default_of_any(self, statement: Statement) -> None:
-        """It may be any parameter, option or setting of that name, so it must differ from all."""
-        name = statement.subject
-        values = [] if self._near or len(name) < 3 else self._defaults.of(name)
-        if values and any(agrees(statement.value, own) for own in self._defaults.possible(name)):
-            self.findings.holds()
-        else:
-            compare(self.findings, statement, values, f"The default of {name}")
-
-    @cached_property
-    def _by_optional_parameter(self) -> dict[str, list[griffe.Object]]:
-        taking = defaultdict(list)
-        for item in chain.from_iterable(self._api.by_name.values()):
-            for name, default in self._signatures.defaults(item).items():
-                if default is not REQUIRED and item.name != "__init__":
-                    taking[name].append(item)
-        return taking
-
-    def _constant(
-        self, statement: Statement, passage: Passage, *, may_be_setting: bool = True
-    ) -> None:
+    def _constant(self, statement: Statement, passage: Passage) -> None:
         if self._near and f"`{statement.subject}` =" in passage.text:
             return  # A docstring's indented example is read as prose.
         found = self._meanings.lookup(statement.subject, passage.headings)
         values = [self._api.value(meant) for meant in found if isinstance(meant, griffe.Attribute)]
-        if any(value is not UNKNOWN for value in values):
+        if any(value not in (UNKNOWN, statement.subject) for value in values):
             compare(self.findings, statement, list(map(self._api.value, found)), statement.subject)
-        else:  # `LIMIT = 3` shows how a setting is changed, and not its default.
-            self._default_of_any(replace(statement, certain=statement.certain and may_be_setting))
-
-
-def _is_method(item: griffe.Object) -> bool:
-    return item.parent is not None and item.parent.is_class
 
 
 def _joins(sentence: str, function: str, parameter: str) -> bool:

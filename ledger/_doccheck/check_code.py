@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+from collections.abc import Sequence
 from dataclasses import replace
 
 import griffe
@@ -10,7 +11,7 @@ from ledger._doccheck.api import Api, Missing, existing
 from ledger._doccheck.api_findings import ApiFindings
 from ledger._doccheck.findings import Place
 from ledger._doccheck.inference import Instance, Meaning
-from ledger._doccheck.likeness import PLACEHOLDER, STANDARD_NAMES
+from ledger._doccheck.likeness import MADE_UP, PLACEHOLDER, STANDARD_NAMES
 from ledger._doccheck.source import Function, arguments_of, imported, last_name
 from ledger._doccheck.statements import Stated, Statement, compare
 
@@ -196,16 +197,12 @@ class CodeCheck:
                 )
 
     def _misspelled_package(self, dotted: str, place: Place) -> None:
-        """It is nearly the project's own, or is that and more, and gives what the project does."""
-        name, _, rest = dotted.partition(".")
-        source, letters = self._api.source, name.replace("_", "").lower()
-        if name in self._api.modules or name in source.outside_packages or name in STANDARD_NAMES:
+        """It is the project's own but for case and underscores."""
+        name, source = dotted.partition(".")[0], self._api.source
+        if name in self._api.modules or name in source.words or name in STANDARD_NAMES:
             return
         for own in sorted(self._api.packages - {name}):
-            is_alike = own.replace("_", "").lower() == letters
-            is_part = own in name.split("_") or name in own.split("_")
-            is_given = rest[:1].isupper() and existing(self._api.find(f"{own}.{rest}"))
-            if (is_alike and name not in source.words) or (is_part and is_given):
+            if own.replace("_", "").lower() == name.replace("_", "").lower():
                 self._findings.differs(place, "unknown-name", f"The package is {own}, not {name}.")
 
     def _unimported(self, call: ast.Call) -> griffe.Object | None:
@@ -249,7 +246,7 @@ class CodeCheck:
         if not isinstance(item, griffe.Function | griffe.Class):
             return self._inference.result(item)
         others = self._inference.overrides(owner, item.name)
-        self._keywords(call, item, is_overridden=bool(others))
+        self._keywords(call, item, others)
         signature = self._findings.signatures.of(item)
         is_exact = not others and not any(
             ast.unparse(argument).startswith(("*", "...")) for argument in call.args
@@ -263,8 +260,11 @@ class CodeCheck:
         return self._inference.result(item, owner)
 
     def _keywords(
-        self, call: ast.Call, item: griffe.Object, *, is_overridden: bool = False
+        self, call: ast.Call, item: griffe.Object, overrides: Sequence[griffe.Object] = ()
     ) -> None:
+        others = list(filter(None, map(self._findings.signatures.of, overrides)))
         for given in call.keywords:
-            if given.arg and not (is_overridden and self._api.source.mentions(given.arg)):
-                self._findings.check_parameter(item, given.arg, self._at(given))
+            name = given.arg or ""
+            is_theirs = any(name in own.defaults or own.takes_other_keywords for own in others)
+            if name and not (is_theirs or MADE_UP.search(name)):
+                self._findings.check_parameter(item, name, self._at(given))

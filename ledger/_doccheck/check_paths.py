@@ -3,12 +3,12 @@
 import posixpath
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from ledger._doccheck.findings import DocFindings, Place, hint, nearest
+from ledger._doccheck.findings import About, DocFindings, Place, hint, nearest
 from ledger._doccheck.likeness import has_twin
 from ledger._doccheck.pages import Page
 from ledger._doccheck.source import Codebase
@@ -76,9 +76,7 @@ class PathCheck:
         }
         self._parts = {file for file in self._pages if posixpath.basename(file) in included}
         self._hints = 0
-        self._by_name: dict[str, list[str]] = defaultdict(list)
-        for path in (*self._files.paths, *sorted(self._files.folders)):
-            self._by_name[posixpath.basename(path)].append(path)
+        self._by_name = self._files.by_name
         self._has_site = any(name in self._by_name for name in _SITE_SETTINGS) or any(
             file.endswith(".mdx") for file in self._pages
         )
@@ -92,16 +90,13 @@ class PathCheck:
             for own in source.modules.values()
         )
         self._slugs = {slug for page in pages for slug in page.slugs}
-        self._packages = {
+        packages = {
             posixpath.dirname(module.path)
             for module in source.modules.values()
             if module.path.endswith("/__init__.py") and "." not in module.name
         }
-
         # Its own repository is named after it, and most links there lead to files that are here.
-        names = {
-            _letters(posixpath.basename(own)) for own in (*self._packages, self._files.root.name)
-        }
+        names = {_letters(posixpath.basename(own)) for own in (*packages, self._files.root.name)}
         here: Counter[str] = Counter()
         for target in {target for page in pages for _, target in page.links}:
             if (found := _ON_GITHUB.fullmatch(target[:_MAX_ADDRESS])) and _letters(
@@ -125,9 +120,8 @@ class PathCheck:
             self.findings.undecided()
         elif kind == "snippet":  # The site's settings say from which folder.
             path = re.sub(r"^(?:\.*/)+", "", target)
-            exists = self._find(path, page) or (
-                None if self._may_be_built(path) else self._find(path, page)
-            )
+            exists = self._files.find(path, ["", posixpath.dirname(page.file)])
+            exists = exists or (None if self._may_be_built(path) else exists)
             message = f"There is no {path} to include.{self._hint(path) if exists is False else ''}"
             verdict = exists if self._has_site else None
             self.findings.record(verdict, place, "broken-link", message, posixpath.split(path))
@@ -150,7 +144,8 @@ class PathCheck:
             ]
             verdicts = {self._files.exists(path + ending) for path in paths for ending in endings}
             is_open = self._files.exists(paths[0]) is None or self._may_be_built(paths[0])
-            # A page at the top is included by another, from whose folder its links lead.
+            # A page may be included by another, from whose folder its links lead.
+            is_open |= page.file in self._parts and bool(self._files.ending_in(target))
             is_open |= "/" not in page.file and kind == "doc" and "conf.py" in self._by_name
             if kind == "doc" and self._is_extended:
                 is_open |= not has_twin(posixpath.basename(target), self._page_names)
@@ -181,15 +176,11 @@ class PathCheck:
         beside = [file for file in self._files.paths if posixpath.dirname(file) == folder]
         return hint(next(iter(self._by_name.get(name, [])), None) or nearest(path, beside, 0.7))
 
-    def _bases(self, page: Page) -> list[str]:
-        return ["", posixpath.dirname(page.file), "src", *sorted(self._packages)]
-
-    def _find(self, path: str, page: Page) -> bool | None:
-        name = posixpath.basename(path.rstrip("/"))
-        if any(f"/{file}".endswith(f"/{path.rstrip('/')}") for file in self._by_name.get(name, [])):
-            return True
-        verdicts = {self._files.exists(posixpath.join(base, path)) for base in self._bases(page)}
-        return True if True in verdicts else None if None in verdicts else False
+    def _about(self, page: Page, holder: str, name: str) -> About:
+        """Only on a site are many missing pages or anchors a sign that its build makes them."""
+        is_route = not holder.endswith("#") and "." not in name
+        is_on_site = (self._has_site or is_route) and "/" in page.file
+        return holder if is_on_site else f"{holder}/{name}", name
 
     def _link(self, page: Page, place: Place, target: str) -> None:
         web = _ON_GITHUB.fullmatch(target[:_MAX_ADDRESS])
@@ -197,9 +188,8 @@ class PathCheck:
             path, exists = web[3], self._files.exists(web[3])
             message = f"The link leads to {path}, which does not exist."
             message += self._hint(path) if exists is False else ""
-            self.findings.record(
-                exists, place, "broken-link", message, (web[1], posixpath.basename(path))
-            )
+            about = (target, posixpath.basename(path))
+            self.findings.record(exists, place, "broken-link", message, about)
             return
         address, _, anchor = (unquote(part) for part in target[:_MAX_ADDRESS].partition("#"))
         address = address.partition("?")[0]
@@ -207,9 +197,11 @@ class PathCheck:
         if (
             len(target) > _MAX_ADDRESS
             or is_outside
-            or re.search(r"[{<$*`]|path/to|^(?:url|link|\.\.\.)$|\.\w+:\d", unquote(target))
+            or re.search(
+                r"[{<$*`|\\]|path/to|[A-Z]_[A-Z]+/|^(?:url|link|\.\.\.)$|\.\w+:\d", unquote(target)
+            )
             # Sphinx looks such a target up among labels and objects.
-            or ("conf.py" in self._by_name and self._is_reference(address))
+            or (self._has_site and self._is_reference(address or anchor * ("." in anchor)))
         ):
             self.findings.undecided()
             return
@@ -218,19 +210,21 @@ class PathCheck:
         is_built |= self._has_site and path.endswith(".html")
         if exists is False and (is_built or self._is_left_out_of_release(path)):
             exists = None
+        about = self._about(page, *posixpath.split(path))
         if not exists:
             message = f"The link leads to {path}, which does not exist."
             message += self._hint(path) if exists is False else ""
-            self.findings.record(exists, place, "broken-link", message, posixpath.split(path))
+            self.findings.record(exists, place, "broken-link", message, about)
         elif anchor and path in self._pages:
             titles, found = self._pages[path].titles, self._has_anchor(path, anchor)
             found = found or (None if not address and path in self._parts else found)
             close = found is False and self._may_hint() and nearest(anchor, titles, 0.4)
             message = f"{path} has no heading for #{anchor}."
             message += f" The nearest is {close!r}." if close else ""
-            self.findings.record(found, place, "broken-anchor", message, (f"{path}#", anchor))
+            about = self._about(page, f"{path}#", anchor)
+            self.findings.record(found, place, "broken-anchor", message, about)
         else:
-            self.findings.holds(posixpath.split(path))
+            self.findings.holds(about)
 
     def _is_reference(self, address: str) -> bool:
         is_dotted = bool(re.fullmatch(r"\w+(?:\.\w+)+", address))

@@ -75,10 +75,9 @@ class ProjectCheck:
         )
 
     def _install(self, line: CommandLine) -> None:
-        for word in line.words:
-            for found in _WITH_EXTRAS.finditer(word):
-                if not (found[1][0] == "." and self._is_elsewhere(line)):
-                    self._extras(found[1], found[2], line.at(word))
+        for found in _WITH_EXTRAS.finditer(" ".join(line.words)):
+            if not (found[1][0] == "." and self._is_elsewhere(line)):
+                self._extras(found[1], found[2], line.at(found[0]))
         is_own = line.words[0] in ("uv", "poetry", "pdm") and "add" not in line.words
         for flag, value in (
             pairwise(line.words)

@@ -2,7 +2,6 @@
 
 import posixpath
 import re
-from collections import defaultdict
 from collections.abc import Sequence
 
 from ledger._doccheck.commands import Command, Option
@@ -41,20 +40,17 @@ class UsageCheck:
         self.findings = findings
         self._source, self._programs = source, programs
         self._by_path = {module.path: module for module in source.modules.values()}
-        self._by_name: dict[str, list[Module]] = defaultdict(list)
-        for module in source.modules.values():
-            self._by_name[posixpath.basename(module.path)].append(module)
         # That of the page which is being checked.
         self.folder = ""
+
+    def _scripts(self, path: str) -> list[Module]:
+        found = map(self._by_path.get, self._source.files.ending_in(path))
+        return list(filter(None, found))
 
     def _script(self, path: str, entered: str) -> Module | None:
         """Only if it is certain which of the scripts of that name is meant."""
         path = posixpath.normpath(path)
-        alike = [
-            own
-            for own in self._by_name.get(posixpath.basename(path), [])
-            if f"/{own.path}".endswith(f"/{path}")
-        ]
+        alike = self._scripts(path)
         if len(alike) == 1 and (alike[0].path == path or path not in _COMMON_SCRIPTS):
             return alike[0]
         for folder in (posixpath.join(self.folder, entered), entered, *([] if entered else [""])):
@@ -75,10 +71,10 @@ class UsageCheck:
                 module = modules.get(f"{rest[1]}.__main__") or modules.get(rest[1])
                 return (self._programs.of_module(module), rest[1], rest[2:]) if module else None
             first, *rest = rest or [""]
-        if first in self._programs.named:
-            return self._programs.named[first], first, rest
+        if (name := first.removeprefix("./")) in self._programs.named:
+            return self._programs.named[name], name, rest
         module = self._script(first, entered) if first.endswith(".py") else None
-        if not module and len(alike := self._by_name.get(first, [])) == 1:
+        if not module and "/" not in first and len(alike := self._scripts(first)) == 1:
             # A common name, such as `run.py`, is this script's if it takes most of the flags.
             command = self._programs.of_module(alike[0])
             flags = [word.partition("=")[0] for word in rest if word.startswith("--")]
@@ -113,7 +109,7 @@ class UsageCheck:
             return None, line.words[1:]
         # Another program may start it, as `celery` does `flower`.
         for index, word in enumerate(line.words if first not in _HANDLING_FILES else []):
-            is_script = word.endswith(".py") and posixpath.basename(word) in self._by_name
+            is_script = word.endswith(".py") and self._scripts(posixpath.basename(word))
             is_named = word in self._programs.named or word in self._source.modules
             is_started = index == 1 or line.words[index - 1] in ("--", "uvx", "run", "-m")
             if is_script or (is_named and is_started and first not in COMMON_TOOLS):
@@ -282,7 +278,7 @@ class UsageCheck:
                             self.unknown_command(*named, name, place)
             elif (option := _HELP_OPTION.match(line)) and section:
                 if named is not guessed or named[0].option("".join(FLAG.findall(option[1])[:1])):
-                    self._help_option(named, option[1], _entry(lines, index), place)
+                    self._help_option(named, option[1], help_entry(lines, index), place)
             elif section.endswith("commands") and (
                 word := re.match(r"(?:  |│ )([a-z][\w-]*)(  |$)", line)
             ):
@@ -348,7 +344,7 @@ class UsageCheck:
         compare(self.findings, statement, values, f"The default of {statement.subject}")
 
 
-def _entry(lines: list[str], index: int) -> str:
+def help_entry(lines: list[str], index: int) -> str:
     """One option's help, over all its lines."""
     entry = [lines[index]]
     for line in lines[index + 1 : index + 30]:

@@ -68,8 +68,7 @@ def examine_docs(
     pages += docstring_pages(api)
 
     environment = EnvironmentCheck(source, programs)
-    options = [option for command in programs.commands for option in command.options]
-    names = ApiCheck(api, environment.read, options, pages)
+    names = ApiCheck(api, environment.read, pages)
     commands = CommandCheck(source, programs)
     paths = PathCheck(source, pages)
     checks = (names, commands, environment, paths)
@@ -92,9 +91,10 @@ def examine_docs(
     for one in checks:
         one.findings.settle()
     check_strays(
-        Survey(api, programs, environment.read, commands.own_arguments, checked),
+        Survey(names.findings, programs, environment.read, commands.own_arguments, checked),
         {
             "name": names.findings,
+            "default": names.findings,
             "option": commands.findings,
             "command": commands.findings,
             "variable": environment.findings,
@@ -148,7 +148,7 @@ def _left_out(path: str, files: Files, is_included: bool | None) -> str | None:
         return "in another format"
     if is_included or _COMMUNITY_PAGE.fullmatch(path):
         return None
-    if is_test(path) or "{{" in path:
+    if is_test(path) or "{{" in path or "templates" in path.split("/"):
         return "in a test or template folder"
     return None if is_own(path) else "in a hidden, built or vendored folder"
 

@@ -3,7 +3,8 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
@@ -39,7 +40,9 @@ _DATA = (
     ".log",
     ".sarif",
 )
+_BUILD_SCRIPT = re.compile(r"(?:Makefile|\.sh|workflows/.*|tox\.ini|readthedocs\.ya?ml)$")
 _SETTINGS = re.compile(r"\.(?:ya?ml|json|toml|ini|cfg|env)$|Dockerfile")
+_WORD = r"--[\w-]+|\w+"
 # It spells the very names that the source lacks.
 _BASELINE = re.compile(r'\s*\{\s*"accepted"')
 
@@ -150,6 +153,18 @@ class Files:
         hidden = any(str(parent) in self._unentered for parent in PurePosixPath(path).parents)
         return None if hidden or self.is_ignored(path) or self.is_ignored(f"{path}/") else False
 
+    def ending_in(self, path: str) -> list[str]:
+        """The files and folders whose last parts are the path."""
+        alike = self.by_name.get(posixpath.basename(path), [])
+        return [own for own in alike if f"/{own}".endswith(f"/{path}")]
+
+    def find(self, path: str, bases: Iterable[str]) -> bool | None:
+        """As `exists`, for a path that may start in any of the bases or leave out its start."""
+        verdicts = {self.exists(posixpath.join(base, path)) for base in bases}
+        if True in verdicts or self.ending_in(path.rstrip("/")):
+            return True
+        return None if None in verdicts else False
+
     def read(self, path: str) -> str | None:
         try:
             return read_text(self.root / path)
@@ -165,6 +180,14 @@ class Files:
             )
 
     @cached_property
+    def by_name(self) -> dict[str, list[str]]:
+        """Files and folders, by their last part."""
+        found = defaultdict(list)
+        for path in (*self.paths, *sorted(self.folders)):
+            found[posixpath.basename(path)].append(path)
+        return dict(found)
+
+    @cached_property
     def names(self) -> set[str]:
         """Of files and folders, without their endings."""
         return {posixpath.basename(path).partition(".")[0] for path in (*self.paths, *self.folders)}
@@ -172,19 +195,13 @@ class Files:
     @cached_property
     def build_scripts(self) -> set[str]:
         """The names of files that makefiles, shell scripts and workflows mention."""
-        names: set[str] = set()
-        for path, size in self.paths.items():
-            if size < 2**18 and re.search(
-                r"(?:Makefile|\.sh|workflows/.*|tox\.ini|readthedocs\.ya?ml)$", path
-            ):
-                with suppress(LedgerError):
-                    names.update(re.findall(r"[\w.-]+", read_text(self.root / path)))
-        return names
+        return self._words(filter(_BUILD_SCRIPT.search, self.paths), r"[\w.-]+")
 
     @cached_property
     def words_outside_python(self) -> set[str]:
         """Of scripts, templates and configuration, which may define what Python does not."""
-        return self._words(filter(_is_other_source, self.paths))
+        paths = list(filter(_is_other_source, self.paths))
+        return self._words(paths) | self._words(paths, r"(?m)^ *(\w+-[\w-]+) *[=:]")
 
     @cached_property
     def words_that_run(self) -> set[str]:
@@ -201,16 +218,15 @@ class Files:
             if path.endswith(".py") and (is_test(path) or not is_own(path))
         )
 
-    def _words(self, paths: Iterable[str], form: str = r"--[\w-]+|\w+") -> set[str]:
-        words: set[str] = set()
+    def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+        """Of the smallest, as far as they are readable and worth searching."""
         room = _MAX_SEARCHED_BYTES
-        for path in sorted(paths, key=self.paths.__getitem__):
+        for path in sorted(paths, key=lambda own: (self.paths[own], own)):
             room -= self.paths[path]
             if room > 0 and self.paths[path] < 2**18:
                 with suppress(LedgerError):
-                    text = read_text(self.root / path)
-                    if _BASELINE.match(text):
-                        continue
-                    words.update(re.findall(form, text))
-                    words.update(re.findall(r"(?m)^ *(\w+-[\w-]+) *[=:]", text))
-        return words
+                    if not _BASELINE.match(text := read_text(self.root / path)):
+                        yield path, text
+
+    def _words(self, paths: Iterable[str], form: str = _WORD) -> set[str]:
+        return {word for _, text in self.texts(paths) for word in re.findall(form, text)}

@@ -32,6 +32,8 @@ class DocFindings:
         self._reported: set[Problem] = set()
         # Each page, with each name on it that was found to be missing.
         self.missing: set[tuple[str, str]] = set()
+        # The verdict on each stated value, by its page, line and text.
+        self.compared: dict[tuple[str, int, str], bool | None] = {}
         # Those of the names that `settle` took back.
         self.doubted: set[str] = set()
         # The page that is being checked. An owner is judged there, and over all pages.

@@ -135,10 +135,11 @@ class TyperReader:
         if not isinstance(function, Function):
             command.other_options = True
             return
-        is_wrapped = any(
-            last_name(own) not in ("command", "callback") for own in function.decorator_list
-        )
-        command.other_options |= is_wrapped and "__signature__" in self._source.words
+        for own in function.decorator_list:
+            wrapper = self._source.follow(getattr(own, "func", own))
+            if last_name(own) not in ("command", "callback"):
+                is_borrowed = isinstance(wrapper, str)
+                command.other_options |= is_borrowed or "__signature__" in self._source.words
         for parameter, default in parameters(function):
             self._parameter(command, parameter, default)
 

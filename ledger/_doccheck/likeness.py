@@ -39,17 +39,20 @@ STANDARD_NAMES = {
 COMMON_TOOLS = {
     *("pip", "pipx", "uv", "git", "docker", "pytest", "tox", "nox", "poetry", "conda", "npm"),
     *("curl", "ruff", "mypy", "black", "flake8", "pre-commit", "gunicorn", "ssh", "grep", "brew"),
-    *("requests", "unittest", "github"),
+    *("requests", "unittest", "github", "rsync", "twine", "pyinstaller", "auditwheel", "isort"),
 }
+# What only a made-up name has.
+MADE_UP = re.compile(
+    r"(?i:(?:^|[_/-])(?:my|your|some|foo|baz|foobar|xxx|xyz|name_of)(?:[_./-]|$))|XYZ|XXX|NNN"
+    r"|(?:^|/)(?:My|Your|Some|Foo)[A-Z][a-z]|(?:^|/)(?:my|your)(?!sql|py|st)[a-z]+(?:\.|$)"
+)
 PLACEHOLDER = re.compile(
-    r"(?i:(?:^|[_-])(?:my|your|some|foo|bar|baz|foobar|example|xxx?|xyz|x)(?:[_-]|$))"
-    r"|^(?:My|Your|Some|Foo|Example|First|Second|Another|Other)[A-Z]"
-    r"|^(?:my|your)[a-z]+$|[a-z]Name$"
+    MADE_UP.pattern + r"|(?i:(?:^|[_-])(?:bar|example|xx?)(?:[_-]|$))"
+    r"|^(?:Example|First|Second|Another|Other)[A-Z]|[a-z]Name$|^(?:plugin|module|package)_name$"
     r"|^(?:new|old)_(?:module|location|name|feature|command)$"
-    r"|^(?:(?:sub)?command|cmd|opt(?:ions?)?|flags?|args)$"
+    r"|^(?:(?:sub)?command|cmd|opt(?:ions?)?|flags?|args|other)$"
     r"|(?i:(?:snake|camel|pascal|kebab)_?case$)"
 )
-
 
 # A word that more names have says nothing of two of them.
 _MAX_SHARING = 60
@@ -70,11 +73,15 @@ class Likeness:
     def __init__(self, names: Iterable[str]) -> None:
         self._by_stems: dict[frozenset[str], list[str]] = defaultdict(list)
         self._by_letters: dict[str, list[str]] = defaultdict(list)
-        for name in sorted(set(names)):
+        self._names = set(names)
+        for name in sorted(self._names):
             for part in _parts(_stems(name)):
                 self._by_stems[part].append(name)
             for spelling in _misspellings(name):
                 self._by_letters[spelling].append(name)
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._names
 
     def frequency(self, stem: str) -> int:
         return len(self._by_stems.get(frozenset([stem]), []))

@@ -1,6 +1,7 @@
 """Reads Markdown, with what MDX, MyST and MkDocs add to it."""
 
 import re
+from html import unescape
 from html.parser import HTMLParser
 
 from markdown_it import MarkdownIt
@@ -14,7 +15,7 @@ from ledger._util.markdown import PageTooLargeError, directives, parser
 
 _MAX_DEPTH = 4
 _ROLE = re.compile(r"(?::([a-z:]{2,20}):|\{([a-z:]{2,20})\})$")
-_ADMONITION = re.compile(r"(?:!!!|\?\?\?\+?|===) ")
+_ADMONITION = re.compile(r"(?:!!!|\?\?\?\+?|===|:::) ")
 _NOTES = ("note", "tip", "warning", "important", "hint", "caution", "admonition", "seealso")
 _AUTODOC = re.compile(
     r"(?::::(?: *(?=\w+\.)| +(?=\w+$))|\[\[autodoc\]\] +)([\w.]+) *$", re.MULTILINE
@@ -24,6 +25,9 @@ _SNIPPET = re.compile(
 )
 # A bot keeps this list, whose anchors are never meant to lead anywhere.
 _CONTRIBUTORS = re.compile(r"<!-- ALL-CONTRIBUTORS-\w+:START.*?(?::END -->|\Z)", re.DOTALL)
+_PREFORMATTED = re.compile(r"\s*<pre>(?:<code>)?([^<]*)")
+# Some pages set names in bold, as others do in code spans.
+_NAME_IN_BOLD = re.compile(r"[A-Za-z]\w*(?:[._]\w+)+(?:\(.*\))?|\w+\(.*\)")
 _CROSS_REFERENCE = re.compile(r"\]\[([A-Za-z_]\w*(?:\.\w+)+)\]")
 # Such indented text belongs to a definition, and is no code.
 _ENTRY = re.compile(r"[-*] +(?:\*\*|`)")
@@ -199,6 +203,8 @@ class _Reader(Outline):
 
     def _html_block(self, html: str, line: int) -> None:
         comments = self._html(html, line)
+        if shown := _PREFORMATTED.match(html):
+            self.block(line, "", unescape(shown[1]))
         self._waiting += comments
         ignores = any(comment.directive.verb == "ignore" for comment in comments)
         # Markdown counts the text after a comment that starts a line as part of the comment's HTML.
@@ -246,12 +252,14 @@ class _Reader(Outline):
     def _text(self, inline: Token, passage: Passage) -> str:
         pieces: list[str] = []
         line, cursor = passage.place.line, 0
-        linked = away = struck = False
+        linked = away = struck = bold = False
         for child in inline.children or []:
             piece = ""
             if child.type == "text":
                 piece = child.content.replace("`", "'")
-                if passage.kind != "heading" and not linked and "<code>" not in inline.content:
+                if bold and not linked and _NAME_IN_BOLD.fullmatch(piece[:300]):
+                    piece = f"`{piece}`"
+                elif passage.kind != "heading" and not linked and "<code>" not in inline.content:
                     is_joined = next(filter(None, reversed(pieces)), " ")[-1].isalnum()
                     piece = UNMARKED.sub(r"`\1`", ("." if is_joined else " ") + piece)[1:]
             elif child.type in ("softbreak", "hardbreak"):
@@ -277,6 +285,8 @@ class _Reader(Outline):
                 away = linked and "://" in target[:2000]
             elif child.type == "link_close":
                 linked = away = False
+            elif child.type in ("strong_open", "strong_close"):
+                bold = child.type == "strong_open"
             elif child.type in ("s_open", "s_close"):
                 struck = child.type == "s_open"
             elif child.type == "html_inline":

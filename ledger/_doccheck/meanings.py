@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import griffe
 
-from ledger._doccheck.api import Api, Found
+from ledger._doccheck.api import Api, Found, is_member
 from ledger._doccheck.api_findings import ApiFindings
 from ledger._doccheck.check_code import CodeCheck
 from ledger._doccheck.inference import Instance, Meaning, Several
@@ -50,7 +50,7 @@ class Meanings:
             starts = self._api.by_name.get(top, [])
             if any(scope.is_class for scope in scopes) and not self._near:
                 # Under one class, a bare name is not the method of another.
-                starts = [own for own in starts if not (own.parent and own.parent.is_class)]
+                starts = [own for own in starts if not is_member(own)]
             if rest:
                 is_ambiguous = top in self._api.source.outside_names
                 starts = [

@@ -45,5 +45,7 @@ def working_notes(pages: Sequence[Page]) -> set[Page]:
         page
         for page in set(pages) - shown
         if page.file not in linked
-        and not re.search(r"(?i)/(?:readme|contributing|security|support|usage)[^/]*$", page.file)
+        and not re.search(
+            r"(?i)(?:readme|/contributing|/security|/support|/usage)[^/]*$", page.file
+        )
     }

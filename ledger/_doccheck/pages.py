@@ -20,7 +20,7 @@ _NOT_NOW = re.compile(
     r"|(?:was|were|been) (?:moved|extracted|merged|split)"
     r"|deprecated|no longer|formerly|previously|(?:it|this|that) used to|used to be|not yet"
     r"|(?:older|earlier|previous|future) (?:versions?|releases?)|there (?:is|are) no"
-    r"|(?:has|have) no|(?<!you )(?:does not|doesn't|do not|don't)"
+    r"|(?:has|have) no|(?<!you )(?<!which )(?:does not|doesn't|do not|don't)"
     r" (?:exist|have|support|accept|allow|take)"
     r"|legacy|in v\d|(?:before|until|prior to) (?:version |v)?\d+\.\d|planned|hypothetical"
     r"|(?<![\w/.-])v\d+ (?:will|adds|brings|introduces|promotes)"
@@ -35,7 +35,8 @@ _SET_ASIDE = re.compile(
     re.IGNORECASE,
 )
 _SUPERSEDED = re.compile(
-    r"\b(?:deprecated|no longer|formerly|previously|used to be|hypothetical|(?:was|were) removed"
+    r"\b(?:deprecated|no longer|formerly|previously(?=[,:])|used to be|hypothetical|were removed"
+    r"|was removed"
     r"|(?:older|earlier|previous|future) (?:versions?|releases?))\b"
     r"|\b(?:Type|Attribute|Import)Error\b|(?:not|n't) work\b"
     r"|^\W*(?:before|old|instead of|wrong|bad|incorrect)(?: \w+| \(.*\))?\W*$",
@@ -108,7 +109,7 @@ class Passage:
             yield " ".join(found[1].split()), found.start()
 
 
-@dataclass
+@dataclass(eq=False)
 class Block:
     """`place` is that of the first line of code."""
 

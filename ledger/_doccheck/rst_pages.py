@@ -53,8 +53,8 @@ def read_rst(file: str, text: str) -> Page:
 
 
 def _is_prose(piece: str) -> bool:
-    """A table or a list is parsed in small parts."""
-    return not re.match(r"\s*([+=]-*=*[+= ]|[*-] )", piece) or len(piece) > 10 * MAX_PASSAGE
+    """A table or a list is parsed in small parts, and a directive is kept whole."""
+    return not re.match(r"\s*([+=]-*=*[+= ]|[*-] |\.\. |<)", piece) or len(piece) > 10 * MAX_PASSAGE
 
 
 @cache

@@ -29,7 +29,11 @@ PYTHON = re.compile(r"(?:.*/)?(?:python[\d.]*|py|pypy3?)")
 
 _PROMPT = re.compile(r"\s*(?:\([\w.-]+\)\s*)?(?:[\w.-]+@[\w.:~/-]+)?[$%❯] +")
 _NOT_NOW = re.compile(r"#.*\b(?:coming soon|planned|not yet|future|removed in)\b", re.IGNORECASE)
-_ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)=")
+_ASSIGNMENT = re.compile(r"(?:\$env:)?([A-Za-z_]\w*)=")
+_MISLABELLED = re.compile(
+    r"(?:\s*#.*\n)*+\s*+(?:\$ |(?:python3?|torchrun|accelerate|bash|cd) [\w./ -]"
+    r"|export [A-Z]|CUDA_\w+=)"
+)
 _WRAPPERS = ("sudo", "time", "env", "exec", "nohup", "watch", "srun", "xargs", "export", "!")
 _LAUNCHERS = ("torchrun", "deepspeed", "accelerate")
 _TAKES_VALUE = re.compile(
@@ -73,7 +77,7 @@ def command_lines(page: Page) -> list[CommandLine]:
 
 def _in_page(page: Page) -> Iterator[CommandLine]:
     for block in page.blocks:
-        if block.language in (*SHELLS, *SESSIONS, *PLAIN) or block.text.startswith("$ "):
+        if block.language in (*SHELLS, *SESSIONS, *PLAIN) or _MISLABELLED.match(block.text):
             for line in _in_block(block):
                 yield replace(line, series=id(block), headings=block.headings)
     for passage in page.passages:
@@ -104,7 +108,7 @@ def _in_block(block: Block) -> Iterator[CommandLine]:
         )
         if is_open and index - start < 30:
             continue
-        is_doubtful = not has_prompts and block.language not in SHELLS
+        is_doubtful = not has_prompts and block.language in (*PLAIN, *SESSIONS)
         for command in _split(text, block.place.below(start), is_doubtful=is_doubtful):
             if command.words[:1] == ["cd"]:
                 folder = "".join(command.words[1:2])

@@ -6,6 +6,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 from ledger._doccheck.findings import Place
 from ledger._doccheck.pages import Block
@@ -31,8 +32,18 @@ _OMISSION = re.compile(r"(?<=,)(\s*)(?:\.\.\.|…),?(?=\s*(?:[)}]|\w+=|#))")
 _PLACEHOLDER = re.compile(r"(?<=[=(, ])<[A-Za-z][\w -]*>|…")
 
 
-def snippets(block: Block) -> Iterator[tuple[ast.Module, Place, str]]:
+Snippet = tuple[ast.Module, Place, str]
+_FOUND: WeakKeyDictionary[Block, list[Snippet]] = WeakKeyDictionary()
+
+
+def snippets(block: Block) -> list[Snippet]:
     """Each piece of Python, with the output that is shown for it."""
+    if block not in _FOUND:
+        _FOUND[block] = list(_in_block(block))
+    return _FOUND[block]
+
+
+def _in_block(block: Block) -> Iterator[Snippet]:
     if block.language not in (*PYTHON_BLOCKS, *PLAIN, "console", "shell", "bash", "diff"):
         return
     block = replace(block, text=_with_usual_prompts(block))
@@ -56,7 +67,7 @@ def snippets(block: Block) -> Iterator[tuple[ast.Module, Place, str]]:
     elif block.language in PYTHON_BLOCKS or re.search(_IMPORT, text):
         if tree := _repaired(text):
             yield tree, block.place, ""
-    elif block.language in PLAIN and re.search(r"[(=]|import ", text) and (tree := parse(text)):
+    elif block.language in PLAIN and re.search(r"\w\(|=|import ", text) and (tree := parse(text)):
         yield tree, block.place, ""
 
 

@@ -25,9 +25,9 @@ _DEFAULT = re.compile(
     r"|by\s+default,?\s+(?:(?:it|this)\s+is"
     r"|(?:the\s+)?(?P<it>`[^`]+`)\s+(?:\w+\s+)?is)(?:\s+set\s+to)?"
     r"|default\s+(?:\w+\s+){0,2}?(?:(?:of|for)\s+(?:the\s+)?)?(?P<of>`[^`]+`)\s+(?:\w+\s+)?(?:is|of)"
-    r"|default(?:\s+value)?(?:\s*[:=]|\s+(?:is|of)\b:?)|"
+    r"|default(?:\s+value)?(?:\s*[:=]=?|\s+(?:is|of)\b:?)|"
     r"(?:by\s+default,?\s+the|default)\s+(?P<noun>\w+(?:\s\w+)?)\s+(?:is(?:\s+set\s+to)?|of)\b"
-    r"|default(?=\s+(?:`[^`]+`|[\"'][^\"']*[\"']|[-\d.]+\s?\w*|true|false|none)\s*(?:[).,;\]]|$)))"
+    r"|defaults?(?=\s+(?:`[^`]+`|[\"'][^\"']*[\"']|[-\d.]+\s?\w*|true|false|none)\s*(?:[).,;\]]|$)))"
     rf"|(?:^|\bis\s+|[(,]\s*|\.\s+|\s(?=\d))(?P<before>`[^`]+`|{_NUMBER}(?:\s\w+)?)\s+by\s+default",
     re.IGNORECASE,
 )
@@ -76,7 +76,7 @@ _UNITS: dict[str, tuple[float, ...]] = {
     r"weeks?": (7, 168, 604800),
     r"months?": (30, 31, 2592000, 2678400),
     r"years?": (12, 365, 31536000),
-    r"k|ki?b|kilobytes?|thousand": (1e3, 2**10),
+    r"k|ki?b|kbit|kilobytes?|thousand": (1e3, 2**10),
     r"mi?b|megabytes?|million": (1e3, 2**10, 1e6, 2**20),
     r"gi?b|gigabytes?|billion": (1e3, 2**10, 1e9, 2**30),
     r"%|percent": (0.01,),
@@ -90,6 +90,10 @@ class Stated:
     literal: bool = True
     after: str = ""
 
+    def key(self, place: Place) -> tuple[str, int, str]:
+        """The same for each check that reads it."""
+        return place.file, place.line, self.text.strip("\"'")
+
 
 @dataclass(frozen=True)
 class Statement:
@@ -98,8 +102,8 @@ class Statement:
     place: Place
     # False where the wording leaves room for another subject: it can then only be confirmed.
     certain: bool = True
-    # Named in plain words, as in "the default port is 80".
-    is_unmarked: bool = False
+    # In its passage.
+    offset: int = 0
 
 
 def read_value(text: str) -> Stated | None:
@@ -151,17 +155,11 @@ def statements(passage: Passage) -> Iterator[Statement]:
                     yield Statement(name, value, passage.place.below(below))
     for found in _FURTHER.finditer(passage.text) if "default" in passage.text.lower() else ():
         if value := read_value(passage.text[found.start("value") :][:400]):
-            yield Statement(found["name"], value, passage.at(found.start("name")))
+            start = found.start("name")
+            yield Statement(found["name"], value, passage.at(start), offset=start)
     for found, value in stated_defaults(passage.text):
         subject, certain = _subject(passage, found, entry)
-        place = passage.at(found.start())
-        title = "".join(passage.headings[-1:])
-        if not subject and passage.text.startswith("Default:") and re.fullmatch(r"[\w ]+", title):
-            yield Statement("_".join(title.lower().split()), value, place, is_unmarked=True)
-        elif not subject and found["noun"] and value.text[:1].isdigit():
-            yield Statement("_".join(found["noun"].lower().split()), value, place, is_unmarked=True)
-        else:
-            yield Statement(subject or "", value, place, certain)
+        yield Statement(subject or "", value, passage.at(found.start()), certain, found.start())
     for found in _CONSTANT.finditer(passage.text):
         value = read_value(passage.text[found.end() : found.end() + 400])
         start = passage.sentence_bounds(found.start())[0]
@@ -170,7 +168,8 @@ def statements(passage: Passage) -> Iterator[Statement]:
             continue
         if value.literal or re.match(r"-?\d|True|False", value.text):
             certain = not found["aside"] or bool(re.match(r"\s*(\w+\s*)?([).,]|$)", value.after))
-            yield Statement(f"={found['name']}", value, passage.at(found.start()), certain)
+            place = passage.at(found.start())
+            yield Statement(f"={found['name']}", value, place, certain, found.start())
 
 
 def _row_subjects(passage: Passage, entry: str | None) -> list[str]:
@@ -260,12 +259,14 @@ def _describes(noun: str | None, name: str) -> bool:
     return not noun or noun.split()[-1].lower() in name.lower()
 
 
-def agrees(stated: Stated, actual: object) -> bool | None:
-    verdict = None if actual is UNKNOWN else _compare(stated, actual)
-    return None if verdict is False and _CONDITION.match(stated.after) else verdict
+def is_conditional(stated: Stated) -> bool:
+    return bool(_CONDITION.match(stated.after))
 
 
-def _compare(stated: Stated, actual: object) -> bool | None:
+def matches(stated: Stated, actual: object) -> bool | None:
+    """None if the two cannot be compared."""
+    if actual is UNKNOWN:
+        return None
     text = stated.text.strip()
     word = text.strip("\"'").lower()
     if actual is None:
@@ -317,19 +318,21 @@ def _compare(stated: Stated, actual: object) -> bool | None:
     if word in _TRUTH and actual.lower() in _TRUTH:
         return _TRUTH[word] is _TRUTH[actual.lower()]
     if (
-        re.search(r"[<${(\\]|^[A-Z]+(_[A-Z]+)+$|^--|\.\.\.|^[A-Z]\w+\.[A-Za-z]", text)
+        re.search(r"[<${(\\]|^[A-Z]+(_[A-Z]+)+$|^--|\.\.\.|^[A-Z]\w+\.[A-Za-z]|\w\.[A-Z_]+$", text)
         or "%" in actual + text
     ):
         return None
     if stated.literal:
         return None if "`" in actual else False
     is_whole = re.match(r"\s*([.;)\]\t]|,\s|$)", stated.after)
-    is_description = word in _NOTHING | _DESCRIPTIONS or (word.isalpha() and "/" in actual)
+    is_description = word in _NOTHING | _DESCRIPTIONS or (
+        word.isalpha() and re.search("[/#]", actual)
+    )
     return False if is_whole and not is_description and len(actual) > 1 else None
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[-_ ]", "", text.lower())
+    return re.sub(r"[-_ ]|\.$", "", text.lower())
 
 
 def _literal(text: str) -> object:
@@ -347,10 +350,14 @@ def compare(
     findings: DocFindings, statement: Statement, values: Sequence[object], what: str
 ) -> None:
     """The subject may mean any of the values, so it differs only if they agree and it does not."""
-    verdicts = {agrees(statement.value, value) for value in values}
+    verdicts = {matches(statement.value, value) for value in values}
+    is_certain = statement.certain and not is_conditional(statement.value)
+    key = statement.value.key(statement.place)
+    findings.compared[key] = True in verdicts or None
     if True in verdicts:
         findings.holds()
-    elif verdicts == {False} and statement.certain and len(set(map(repr, values))) == 1:
+    elif verdicts == {False} and is_certain and len(set(map(repr, values))) == 1:
+        findings.compared[key] = False
         actual = excerpt(values[0])
         code = "wrong-default" if what.startswith("The default") else "wrong-value"
         message = f"{what} is given as {statement.value.text[:80]}, but the code has {actual}."

@@ -21,7 +21,8 @@ _FILE = re.compile(
     r"|migrat(?:ion|ing)|upgrad(?:es?|ing)"
     r"|specs?|prds?|old"
     r"|releases|design(?:[-_]\w+)?|dev-docs|news(?:fragments)?|changes)/"
-    r"|(?:^|[/_-])(?:plan|design|delta|prd|migration|migrating)\.\w+$|(?:^|/)(?-i:PR|SPEC|RFC)[-_]"
+    r"|(?:^|[/_-])(?:plan|design|delta|prd|migration|migrating|migrate)\.\w+$"
+    r"|(?:^|[/_-])(?:vs|comparisons|migrate_to|coming[-_]from)[/_.-]|(?:^|/)(?-i:PR|SPEC|RFC)[-_]"
     r"|(?:^|/)(?:upgrading|(?-i:HISTORY|CHANGES|NEWS|NOTES))\.|(?:^|/)(?:v_?)?\d+\.\d+[\w.]*$|20\d\d-\d\d-\d\d",
     re.IGNORECASE,
 )
@@ -65,7 +66,14 @@ def release_other_times(page: Page, text: str) -> bool:
     for index, (start, level, title) in enumerate(page.sections):
         if start not in released and (_TITLE.search(title) or _PERHAPS.search(title)):
             later = (page.sections[at] for at in range(index + 1, len(page.sections)))
-            end = next((line for line, other, _ in later if other <= level), len(lines) + 1)
+            # "# News" may stand above the page's other sections.
+            is_top = level == 1 and not _TITLE.search(title)
+            ends = (
+                line
+                for line, other, own in later
+                if other <= level or (is_top and other == 2 and not re.search(r"\d", own))
+            )
+            end = next(ends, len(lines) + 1)
             is_name = bool(re.fullmatch(r"`.*`|\S*[a-z][_.][a-z]\S*", title))
             is_past = _TITLE.search(title) or _DATED.search("\n".join(lines[start - 1 : end - 1]))
             if is_past and not is_name:

@@ -1,38 +1,59 @@
 """Reports the strays that are evidently the project's."""
 
 import posixpath
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from ledger._doccheck.findings import DocFindings, hint
-from ledger._doccheck.strays.mentions import Kind
+from ledger._doccheck.strays.mentions import Kind, Stray
 from ledger._doccheck.strays.points import points
-from ledger._doccheck.strays.survey import Stray, Survey
+from ledger._doccheck.strays.survey import Survey
+
+Checks = Mapping[Kind, DocFindings]
 
 
-def check_strays(survey: Survey, findings: Mapping[Kind, DocFindings]) -> None:
+def check_strays(survey: Survey, checks: Checks) -> None:
     """One finding for a name on a page, unless a certain check has dealt with it."""
-    reported = {key for own in findings.values() for key in own.missing}
-    # A known difference is no sign that its page is about something else.
-    certain = {name for _, name in reported}.difference(*(own.doubted for own in findings.values()))
     for mention in survey.own():
         # The other checks confirm the rest.
         if mention.kind == "file" or "setting" in mention.signs or "command" in mention.signs:
-            findings[mention.kind].holds()
+            checks[mention.kind].holds()
+    for claim, holds in survey.defaults.others():
+        if not any(claim.key in own.compared for own in checks.values()):
+            checks["default"].holds() if holds else checks["default"].undecided()
     heaviest: dict[tuple[str, str], tuple[float, Stray]] = {}
-    for stray in survey.strays(lambda name: name not in certain):
+    for stray, is_reported in strays_of(survey, checks):
         key = (stray.place.file, stray.mention.name)
         weight = points(stray) if stray.place.binding else 0
-        is_reported = (key[0], posixpath.basename(key[1])) in reported
         if not is_reported and (key not in heaviest or weight > heaviest[key][0]):
             heaviest[key] = weight, stray
     for weight, stray in heaviest.values():
         code, message = _finding(stray)
-        own = findings["name" if code == "unknown-name" else stray.mention.kind]
-        own.record(False if weight > 0 else None, stray.place, code, message + hint(stray.nearest))
+        own = checks["name" if code == "unknown-name" else stray.mention.kind]
+        message += "" if stray.mention.kind == "default" else hint(stray.nearest)
+        own.record(False if weight > 0 else None, stray.place, code, message)
+
+
+def strays_of(
+    survey: Survey, checks: Checks, is_counted: Callable[[str], bool] = bool
+) -> Iterator[tuple[Stray, bool]]:
+    """Each with whether a certain check has reported it."""
+    reported = {key for own in checks.values() for key in own.missing}
+    # A known difference is no sign that its page is about something else.
+    certain = {name for _, name in reported}.difference(*(own.doubted for own in checks.values()))
+    for stray in survey.strays(lambda name: name not in certain and is_counted(name)):
+        yield stray, (stray.place.file, posixpath.basename(stray.mention.name)) in reported
+    verdicts = [pair for own in checks.values() for pair in own.compared.items()]
+    differing = {key for key, verdict in verdicts if verdict is False}
+    held = {key for key, verdict in verdicts if verdict}
+    for stray, key in survey.defaults.strays():
+        if key not in held:
+            yield stray, key in differing
 
 
 def _finding(stray: Stray) -> tuple[str, str]:
     name, kind = stray.mention.name, stray.mention.kind
+    if kind == "default":
+        return "wrong-default", f"The default of {name}, but the code has {stray.nearest}."
     if kind == "option":
         return "unknown-option", f"No command has the option {name}."
     if kind == "command":

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+from ledger._doccheck.check_usage import help_entry
 from ledger._doccheck.pages import Block, Page, Passage
 from ledger._doccheck.shell import PLAIN, SHELLS
 from ledger._doccheck.snippets import PYTHON_BLOCKS, snippets
@@ -20,7 +21,9 @@ _OF_OTHER_TOOLS = re.compile(
     r"^\s*-? *(?:jobs|steps|uses|services|apiVersion|repos?|hooks|image|stages|\"mcpServers\"):",
     re.MULTILINE,
 )
-_HELP_ENTRY = re.compile(r"[\s│|*]*((?:-\w+(?: \S+)?, )?--\S+(?: \S+)?(?:, --\S+)?)(?:  |$)")
+_HELP_ENTRY = re.compile(
+    r"[\s│|*]*((?:-\w+(?: \S+)?, )?--\S+(?: \S+)?(?:, --?\S+(?: \S+)?)?)(?:  |$)"
+)
 _LEADING = re.compile(r" *([a-z]+(?:_[a-z\d]+)+)(?: *[:=(]| +#)")
 _DOTTED = re.compile(r"(?:-m |: |= ?)[\"']?(\w+(?:\.\w+)+)[\"']?(?:$|[ ,])")
 _ARGUMENTS = re.compile(r'\bargs"?:|^ *(?:- )?"?--\S*$')
@@ -33,12 +36,14 @@ def in_blocks(page: Page, own: Collection[str], others: Collection[str]) -> Iter
         if block.language in _SETTINGS:
             yield from _keys(block, own)
         is_read = block.language not in (*PLAIN, *PYTHON_BLOCKS, *SHELLS) or (
-            any(snippets(block)) and "->" not in block.text
+            bool(snippets(block)) and "->" not in block.text
         )
-        for index, line in enumerate(own[:_MAX_LINE] for own in block.text.splitlines()):
+        lines = [own[:_MAX_LINE] for own in block.text.splitlines()]
+        for index, line in enumerate(lines):
             place, where = block.place.below(index), (id(block), id(block), block.headings)
             for name, signs in _starting(line, is_read=is_read):
-                yield Mention(name, kind_of(name), place, signs, *where)
+                described = help_entry(lines, index)
+                yield Mention(name, kind_of(name), place, signs, *where, described=described)
             dotted = None if block.language in PYTHON_BLOCKS else _DOTTED.search(line)
             parts = dotted[1].split(".") if dotted else [""]
             for outer, name in pairwise(parts if parts[0] in own else ()):

@@ -63,6 +63,13 @@ def _tokens(passage: Passage) -> Iterator[tuple[str, int, InProse, set[str]]]:
             end = start + len(token)
             is_entry = start < len(entry) + 8 and token in entry_words
             is_marked = span or is_entry or text.startswith("()", end)
+            # In the signature `move(key)`, the name may only stand for what is passed.
+            if (
+                is_heading
+                and "(" in text[:500][part.start() : start]
+                and not text.startswith(("=", ":"), end)
+            ):
+                continue
             if found["web"] or len(token) > 200 or not (is_marked or _is_no_word(token)):
                 continue
             signs = signs_if(

@@ -4,7 +4,6 @@ import ast
 from collections.abc import Collection, Hashable, Iterator
 from itertools import pairwise
 
-from ledger._doccheck.api import Api
 from ledger._doccheck.pages import Block, Page
 from ledger._doccheck.snippets import snippets
 from ledger._doccheck.source import Function, imported, last_name
@@ -27,8 +26,8 @@ def _root(node: ast.AST) -> str:
 class PythonMentions:
     """Follows only whether a variable came from the project or from another package."""
 
-    def __init__(self, api: Api, defined: Collection[str]) -> None:
-        self._api, self._packages, self._defined = api, api.packages, defined
+    def __init__(self, packages: Collection[str], defined: Collection[str]) -> None:
+        self._packages, self._defined = packages, defined
         self._origins: dict[str, str] = {}
         # What the examples of any page define, or take from other packages.
         self.introduced: set[str] = set()
@@ -46,10 +45,8 @@ class PythonMentions:
                     for name, at, signs, statement, owner in self._uses(node, block):
                         signs |= signs_if(python=True, called=id(node) in called)
                         here = place.below(_line(at) - 1)
-                        kind = kind_of(name)
-                        yield Mention(
-                            name, kind, here, signs, statement, id(block), block.headings, owner
-                        )
+                        where = (statement, id(block), block.headings, owner)
+                        yield Mention(name, kind_of(name), here, signs, *where)
 
     def _origin(self, node: ast.AST) -> str:
         root = _root(node)

@@ -10,6 +10,9 @@ from ledger._doccheck.shell import PYTHON, CommandLine, command_lines
 from ledger._doccheck.strays.mentions import FILE, LONG_FLAG, Kind, Mention, kind_of, signs_if
 
 _OUTPUT = re.compile(r">|-\w*[oO]$|--[\w-]*(?:out|save|dest|log|result)")
+_WORD = re.compile(r"[a-z][a-z_-]+")
+# Another package gives these their commands.
+_OF_FRAMEWORKS = re.compile(r"\b(?:setup|manage)\.py ")
 _MAKERS = ("touch", "mv", "cp", "curl", "wget", "rm", "mkdir", "git", ">")
 
 Arguments = Callable[[Page, CommandLine], tuple[Command | None, list[str]] | None]
@@ -20,7 +23,9 @@ def in_shell(page: Page, arguments: Arguments) -> Iterator[Mention]:
     """`arguments` gives those of a line that runs one of the project's programs."""
     made: set[str] = set()
     for line in command_lines(page):
-        own = None if "setup.py" in line.words[:2] else arguments(page, line)
+        own = (
+            None if _OF_FRAMEWORKS.search(" ".join(line.words[:2]) + " ") else arguments(page, line)
+        )
         shared = signs_if(shell=True, doubtful=line.is_doubtful, of_own=own)
         given = _given_to_own(*own) if own else _given_to_other(line)
         program = " ".join(line.words[: len(line.words) - len(own[1])]) if own else ""
@@ -46,7 +51,13 @@ def _variables(line: CommandLine) -> Iterator[_Use]:
 def _given_to_other(line: CommandLine) -> Iterator[_Use]:
     first = "".join(line.words[:1])
     is_script = first.endswith(".py") or (PYTHON.fullmatch(first) and "-m" not in line.words)
-    if re.fullmatch(r"[a-z]\w+(?:[.-][a-z]\w+)+", first) and not FILE.fullmatch(first):
+    is_evident = re.search("[._-]", first) or (line.words[1:] and not line.is_doubtful)
+    is_evident = is_evident and not re.match("[=<:(]", "".join(line.words[1:2]))
+    if (
+        is_evident
+        and re.fullmatch(r"[a-z]\w+(?:[.-][a-z]\w+)*", first)
+        and not FILE.fullmatch(first)
+    ):
         yield first, "command", {"program"}
     for flag in LONG_FLAG.findall(" ".join(line.words)):
         # An unknown script's options may show which script it was.
@@ -65,14 +76,17 @@ def _given_to_own(command: Command | None, words: list[str]) -> Iterator[_Use]:
         elif is_valued and re.fullmatch(r"[a-z][\w.]*", name):
             for part in name.split("."):
                 yield part, kind_of(part), signs | {"keyword"}
-        elif not index and re.fullmatch(r"[a-z][a-z_-]+", word) and may_be_group:
-            yield word, "command", signs | signs_if(of_group=command and command.is_group)
+        elif not index and _WORD.fullmatch(word) and may_be_group:
+            signs_here = signs_if(subcommand=True, of_group=command and command.is_group)
+            yield word, "command", signs | signs_here
 
 
 def _files(line: CommandLine, made: set[str]) -> Iterator[_Use]:
-    words = [word.removeprefix("./").partition("::")[0] for word in line.words]
+    words = [re.sub(r"^-[\w-]+=", "", word).partition("::")[0] for word in line.words]
     for index, (before, path) in enumerate(pairwise(["", *words])):
-        if len(path) > 200 or not FILE.fullmatch(path) or (line.is_doubtful and not index):
+        is_doubtful = line.is_doubtful and not index and not path.startswith("./")
+        path = path.removeprefix("./")
+        if len(path) > 200 or not FILE.fullmatch(path) or is_doubtful:
             continue
         is_first_script = path.endswith(".py") and not any(map(FILE.fullmatch, words[1:index]))
         is_run = before in ("", "bash", "sh", "source", "pytest") or (
@@ -83,4 +97,5 @@ def _files(line: CommandLine, made: set[str]) -> Iterator[_Use]:
             made.add(path)
         elif path not in made:
             is_required = before == "-r" and "install" in words
-            yield path, "file", signs_if(run=is_run, read=is_copied or is_required)
+            signs = signs_if(run=is_run, read=is_copied or is_required)
+            yield path, "file", signs

@@ -12,8 +12,8 @@ from ledger._doccheck.strays.mentions import Mention, signs_if
 
 
 class Owners:
-    def __init__(self, api: Api) -> None:
-        self._api, self._signatures = api, Signatures(api)
+    def __init__(self, api: Api, signatures: Signatures) -> None:
+        self._api, self._signatures = api, signatures
         self._by_letters: dict[str, list[griffe.Object]] = defaultdict(list)
         for name, items in api.by_name.items():
             holders = (own for own in items if own.is_class or own.is_module)

@@ -5,7 +5,7 @@ import math
 from functools import cache
 from importlib.resources import files
 
-from ledger._doccheck.strays.survey import Stray
+from ledger._doccheck.strays.mentions import Stray
 
 # The row of the points that every stray of a kind starts with.
 START = "start"

@@ -3,7 +3,7 @@
 import posixpath
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
@@ -11,9 +11,9 @@ from heapq import nsmallest
 
 from ledger._doccheck.api import Api
 from ledger._doccheck.commands import Option
+from ledger._doccheck.function_source import parameters
 from ledger._doccheck.likeness import Likeness, stems
 from ledger._doccheck.programs import Programs
-from ledger._doccheck.source import Function
 from ledger._doccheck.strays.mentions import Mention, signs_if
 from ledger._doccheck.strays.vocabulary import Vocabulary
 
@@ -28,29 +28,35 @@ class Surroundings:
     # The members or parameters of what it seems to be used on.
     members: set[str]
     page_words: set[str]
+    # The project's names before and after it in its list.
+    beside: tuple[str, str]
+    # What the code, and what the docs, have between the same words, and how often.
+    echoes: tuple[Mapping[str, int], Mapping[str, int]]
 
     @cached_property
     def neighbours(self) -> list[str]:
         return nsmallest(30, self.own["statement"] | self.own["series"])
 
 
-def _families(api: Api, programs: Programs, variables: Collection[str]) -> Iterator[set[str]]:
-    """Names that are declared side by side."""
+def _families(api: Api, programs: Programs, variables: Collection[str]) -> Iterator[Iterable[str]]:
+    """Names that are declared side by side, in their order."""
     source = api.source
-    yield set(variables)
-    yield set(programs.named)
+    yield variables
+    yield programs.named
     for command in programs.commands:
-        yield {flag for flag in command.flags if len(flag) > 2}
-        yield set(command.commands)
+        yield (flag for flag in command.flags if len(flag) > 2)
+        yield command.commands
     for item in api.objects:
         if item.is_class or item.is_module:
-            yield {name for name, own in item.members.items() if not own.is_alias}
-    for node, scope in source.inner_scope.items():
-        if isinstance(node, Function) and not scope.module.is_sample:
-            yield {own.arg for own in (*node.args.args, *node.args.kwonlyargs)} - {"self", "cls"}
-    folders = defaultdict(set)
+            yield (name for name, own in item.members.items() if not own.is_alias)
+    for function in source.functions:
+        if not source.scope_of[function].module.is_sample:
+            yield (own.arg for own, _ in parameters(function))
+    folders = defaultdict(list)
     for path in source.files.paths:
-        folders[posixpath.dirname(path), posixpath.splitext(path)[1]].add(posixpath.basename(path))
+        folders[posixpath.dirname(path), posixpath.splitext(path)[1]].append(
+            posixpath.basename(path)
+        )
     yield from folders.values()
 
 
@@ -71,12 +77,13 @@ class Successors:
         for option in (own for command in programs.commands for own in command.options):
             for word in _content_words(" ".join([option.help, *option.flags])):
                 self._helped[word].add(option)
-        self._families: list[set[str]] = []
+        self._is_program_left_out = any(name not in documented for name in programs.named)
+        self._families: list[list[str]] = []
         # The share of each family that the docs name.
         self._shares: list[float] = []
         self._of_name: dict[str, list[int]] = defaultdict(list)
         for names in _families(api, programs, vocabulary.variables):
-            if len(family := {name for name in names if not name.startswith("_")}) > 1:
+            if len(family := [own for own in dict.fromkeys(names) if not own.startswith("_")]) > 1:
                 for name in family:
                     self._of_name[name].append(len(self._families))
                 self._families.append(family)
@@ -93,18 +100,31 @@ class Successors:
             one_family=family and shared[family[0]] >= max(3, 0.6 * len(neighbours)),
             family_lacks_one=family and 0.6 <= self._shares[family[0]] < 1,
         )
-        if mention.kind == "option" and (prose := mention.prose):
-            text = prose.passage.text[max(0, prose.start - 200) : prose.start + 300]
-            signs |= self._described(mention.name, text)
+        between, adjacent = self._between(around), self._adjacent(around)
+        signs |= signs_if(
+            in_gap=between,
+            no_gap=between == [],
+            program_left_out="program" in mention.signs and self._is_program_left_out,
+        )
+        if mention.kind == "option":
+            signs |= self._described(mention.name, mention.text)
         likeness = self._vocabulary.likeness(mention.kind, ending)
         alike = dict(likeness.of(name))
         alike |= Likeness(around.members).of(name) if len(around.members) < 300 else {}
+        alike = dict.fromkeys((own.removesuffix(ending) for own in between or ()), 1) | alike
+        echoes = around.echoes
+        echoed = {own for found in echoes for own in found if own != name and own in likeness}
+        alike = dict.fromkeys(echoed, 1) | alike
         if mention.kind == "name":
             alike = {own: grade for own, grade in alike.items() if _style(own) == _style(name)}
 
         def rank(other: str) -> tuple[int, str]:
             whole = other + ending
-            is_near = other in around.members or not shared.keys().isdisjoint(self._of_name[whole])
+            is_kin = not shared.keys().isdisjoint(self._of_name[whole])
+            is_near = int(is_kin or other in around.members)
+            is_near += (whole in (*adjacent, *(between or ()))) + min(
+                2, sum(own.get(other, 0) for own in echoes)
+            )
             is_telling = whole not in self._documented or whole in around.page_words
             return 2 * min(alike[other], 4) + 3 * is_near + 2 * is_telling, other
 
@@ -115,11 +135,39 @@ class Successors:
         if not letters:
             return None, signs
         best = max(letters, key=lambda other: (rank(other)[0] + 8 * letters[other], other))
+        for where, found in zip(("code", "docs"), echoes, strict=True):
+            signs |= {
+                f"echo_in_{where}_{least}" for least in (1, 2, 3) if found.get(best, 0) >= least
+            }
         signs |= {f"alike_{least}" for least in range(1, alike[best] + 1)}
         signs |= {f"letters_{least}" for least in (50, 65, 80) if letters[best] >= least / 100}
         signs |= _spelling(name, best, likeness) | self._place(mention, best + ending, around)
-        signs |= signs_if(like_kin=not shared.keys().isdisjoint(self._of_name[best + ending]))
+        signs |= signs_if(
+            like_kin=not shared.keys().isdisjoint(self._of_name[best + ending]),
+            like_adjacent=best + ending in adjacent,
+            like_in_gap=best + ending in (between or ()),
+        )
         return best + ending if alike[best] > 1 and letters[best] >= 0.5 else None, signs
+
+    def _between(self, around: Surroundings) -> list[str] | None:
+        """The name or two that the code has between the stray's neighbours, and its list lacks."""
+        before, after = around.beside
+        for at in sorted(set(self._of_name[before]) & set(self._of_name[after]))[:_MAX_FAMILIES]:
+            family = self._families[at]
+            first, last = family.index(before), family.index(after)
+            if 0 < last - first < 5:
+                return [own for own in family[first:last] if own not in around.own["series"]]
+        return None
+
+    def _adjacent(self, around: Surroundings) -> set[str]:
+        """What the code has just after the name before the stray, or before the one after it."""
+        return {
+            own
+            for name, step in zip(around.beside, (1, -1), strict=True)
+            for at in self._of_name[name][:_MAX_FAMILIES]
+            for start in [self._families[at].index(name) + step]
+            for own in self._families[at][start : start + 1]
+        } - around.own["series"]
 
     def _described(self, flag: str, text: str) -> set[str]:
         """Whether the text describes an option under another name, or pairs it with a short one."""
@@ -146,7 +194,7 @@ class Successors:
         vocabulary = self._vocabulary
         if mention.kind == "file":
             folder = posixpath.dirname(mention.name) or posixpath.dirname(mention.place.file)
-            folders = map(posixpath.dirname, vocabulary.paths_named(other))
+            folders = map(posixpath.dirname, self._api.source.files.by_name.get(other, []))
             is_beside = any(f"/{own}".endswith(f"/{folder}") for own in folders)
         else:
             names = [mention.owner, *around.neighbours]

@@ -4,20 +4,22 @@ import math
 import posixpath
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from ledger._doccheck.api import Api
-from ledger._doccheck.findings import Place
-from ledger._doccheck.likeness import COMMON_TOOLS, PLACEHOLDER, STANDARD_NAMES
+from ledger._doccheck.api_findings import ApiFindings
+from ledger._doccheck.likeness import COMMON_TOOLS, MADE_UP, PLACEHOLDER, STANDARD_NAMES
 from ledger._doccheck.pages import Page
 from ledger._doccheck.programs import Programs
 from ledger._doccheck.shell import command_lines
+from ledger._doccheck.strays.declared import Declared
+from ledger._doccheck.strays.defaults import DefaultSurvey
+from ledger._doccheck.strays.echoes import Echoes
 from ledger._doccheck.strays.in_blocks import in_blocks
 from ledger._doccheck.strays.in_prose import in_prose
 from ledger._doccheck.strays.in_python import PythonMentions
 from ledger._doccheck.strays.in_shell import Arguments, in_shell
-from ledger._doccheck.strays.mentions import Mention, is_compound, signs_if
+from ledger._doccheck.strays.mentions import Mention, Stray, is_compound, signs_if
 from ledger._doccheck.strays.owners import Owners
 from ledger._doccheck.strays.scopes import Scopes
 from ledger._doccheck.strays.successors import Successors, Surroundings
@@ -28,35 +30,27 @@ from ledger._doccheck.strays.wording import wording
 _MAX_REPEATS, _MAX_WEIGHED = 10, 10_000
 _FOR_CONTRIBUTORS = re.compile(r"(?i)test|contribut|develop|releas")
 _EXPANDED = re.compile(r"(?:\$\{?|\b(?:vars|secrets)\.)([A-Z]\w+)")
-_MADE_UP_PATH = re.compile(
-    r"(?:^|[/_-])(?:foo|bar|my|your|xxx|xyz|path/to|some|name|specific)|test_example|\.\.\.|[XN]{3}|XYZ"
+_PLACEHOLDER_PATH = re.compile(
+    r"(?:^|[/_-])(?:bar|path/to|name|specific)|test_(?:example|file)|\.\.\."
     r"|(?:^|/)(?:path|dir|folder|file(?:name)?|example|new|custom|script)(?:[_.-]|$)"
 )
-
-
-@dataclass
-class Stray:
-    mention: Mention
-    place: Place
-    # 1 for a sign that holds, and the logarithm of a count. None at all if it was not weighed.
-    signs: dict[str, float]
-    nearest: str | None = None
 
 
 class Survey:
     def __init__(
         self,
-        api: Api,
+        names: ApiFindings,
         programs: Programs,
-        variables: Collection[str],
+        variables: Mapping[str, Sequence[object]],
         arguments: Arguments,
         pages: Sequence[Page],
     ) -> None:
-        self._api, self._arguments = api, arguments
+        api = self._api = names.api
+        self._arguments = arguments
         vocabulary = self._vocabulary = Vocabulary(api, programs, variables)
         pages = [page for page in pages if page.owner is None]
         self._others = self._other_tools(pages)
-        self._python = PythonMentions(api, vocabulary.defined)
+        self._python = PythonMentions(api.packages, vocabulary.defined)
         self._mentions = [own for page in pages for own in self._mentions_in(page) if own.name]
         self._times = Counter(own.name for own in self._mentions)
         self._of_others = {own.name for own in self._mentions if "of_other" in own.signs}
@@ -67,8 +61,10 @@ class Survey:
         # A script's own variables and a workflow's settings are not the program's environment.
         texts = (block.text for page in pages for block in page.blocks)
         self._expanded = {name for text in texts for name in _EXPANDED.findall(text)}
-        self._owners = Owners(api)
+        self._owners = Owners(api, names.signatures)
         self._successors = Successors(api, programs, vocabulary, self._documented)
+        options = [option for command in programs.commands for option in command.options]
+        self.defaults = DefaultSurvey(Declared(api.source, options, variables), self._others, pages)
 
     def _other_tools(self, pages: Sequence[Page]) -> set[str]:
         names = {own.lower() for own in self._api.source.outside_packages} | COMMON_TOOLS
@@ -95,43 +91,51 @@ class Survey:
         for mention in self._mentions:
             standing, signs = self._vocabulary.judge(mention)
             is_stray = standing == "stray" and "of_other" not in mention.signs
-            is_stray &= mention.name not in self._expanded
-            is_unexplained = is_stray and mention.name not in self._python.introduced
+            # `make` is another program, and `tool make` is not.
+            is_stray &= "a_tool" not in signs or "subcommand" in mention.signs
+            is_unexplained = is_stray and not (
+                mention.name in self._python.introduced
+                or mention.name in self._expanded
+                or signs & {"well_known", "a_tool", "spelled"}
+            )
             if standing == "own" or (is_unexplained and is_counted(mention.name)):
                 scopes.add(mention, is_own=standing == "own")
             if is_stray:
+                scopes.place(mention)
                 strays.append((mention, signs))
             elif mention.kind == "variable" and standing != "own":
                 yield Stray(mention, mention.place, {})
+        self._echoes = Echoes(self._api.source.files, [own for own, _ in strays[:_MAX_WEIGHED]])
         repeats: Counter[tuple[str, str]] = Counter()
         room = _MAX_WEIGHED
         for mention, signs in strays:
             repeats[mention.place.file, mention.name] += 1
             is_new = repeats[mention.place.file, mention.name] <= _MAX_REPEATS
-            if room and is_new and not self._is_made_up(mention):
+            if room and is_new and not _is_made_up(mention):
                 room -= 1
                 yield self._weighed(mention, signs, scopes)
             elif is_new:
                 yield Stray(mention, mention.place, {})
 
-    def _is_made_up(self, mention: Mention) -> bool:
-        if mention.prose and f"<{mention.name}>" in mention.prose.passage.text:
-            return True
+    def _is_placeholder(self, mention: Mention) -> bool:
         if mention.kind != "file":
             return bool(PLACEHOLDER.search(mention.name.lstrip("-")))
         folder, name = posixpath.split(mention.name)
         # A folder that exists is no placeholder, whatever its name.
         is_in_folder = folder in self._api.source.files.folders
-        return bool(_MADE_UP_PATH.search(name if is_in_folder else mention.name))
+        return bool(_PLACEHOLDER_PATH.search(name if is_in_folder else mention.name))
 
     def _weighed(self, mention: Mention, signs: set[str], scopes: Scopes) -> Stray:
         name, place, own = mention.name, mention.place, scopes.own(mention)
         members, of_owner = self._owners.of(mention, own["owner"])
-        around = Surroundings(own, members, self._words[place.file])
+        echoes = self._echoes.of(mention, in_code=True), self._echoes.of(mention, in_code=False)
+        around = Surroundings(own, members, self._words[place.file], scopes.beside(mention), echoes)
         nearest, of_successor = self._successors.of(mention, around)
         signs = signs | mention.signs | of_owner | of_successor
         signs |= signs_if(
             compound=is_compound(name),
+            placeholder=self._is_placeholder(mention),
+            expanded=name in self._expanded,
             long=len(re.findall("[_-]", name.strip("-_"))) > 1,
             capital=mention.kind == "name" and name[0].isupper(),
             private=name.startswith("_"),
@@ -144,8 +148,6 @@ class Survey:
                 " ".join([place.file, *mention.headings[-2:]])
             ),
         )
-        if "owner_delegates" in signs:  # `__getattr__` may supply any name.
-            return Stray(mention, place, {})
         if mention.prose:
             signs |= wording(mention.prose, mention.kind, self._others)
             place = replace(place, binding=mention.prose.passage.at(mention.prose.start).binding)
@@ -153,6 +155,10 @@ class Survey:
             scope: math.log2(1 + count) / 2 for scope, count in scopes.counts(mention).items()
         }
         return Stray(mention, place, dict.fromkeys(signs, 1.0) | counts, nearest)
+
+
+def _is_made_up(mention: Mention) -> bool:
+    return bool(MADE_UP.search(mention.name.lstrip("-"))) or f"<{mention.name}>" in mention.text
 
 
 def _words(page: Page) -> set[str]:

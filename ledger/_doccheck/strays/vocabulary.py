@@ -20,10 +20,14 @@ Standing = Literal["own", "stray", "common"]
 
 _COMMON_FLAGS = {"--help", "--help-all", "--version", "--install-completion", "--show-completion"}
 _OF_HYDRA = {"--config-name", "--config-path", "--config-dir", "--multirun", "--cfg"}
+_OF_THE_SYSTEM = re.compile(
+    r"(?:PYTHON(?!_)|PIP_|UV_|LC_|GIT_|CUDA_|SSL|CONDA_|OMP_|DOCKER_|LD_|TORCH_|CURL_|OTEL_|NCCL_"
+    r"|COMPOSE_).*|.*_(?:PROXY|NUM_THREADS)|VIRTUAL_ENV|(?:JAVA|HF)_HOME|[A-Z]{,7}"
+)
+# A project may read these itself, or leave them to a library.
 _OF_OTHER_TOOLS = re.compile(
-    r"(?:PYTHON(?!_)|PIP_|UV_|XDG_|LC_|GIT|AWS_|AZURE_|GOOGLE_|CUDA_|HF_|SSL|DJANGO_|FLASK_|CONDA_"
-    r"|OMP_|DOCKER_|LD_|OPENAI_|ANTHROPIC_|TORCH_|WANDB_|REQUESTS_|CURL_|PYTEST_|TWINE_|OTEL_"
-    r"|CLAUDE_|GITHUB_|NCCL_|COMPOSE_).*|.*_PROXY|(?:NO|FORCE)_COLOR|VIRTUAL_ENV|JAVA_HOME|[A-Z]{,7}"
+    r"(?:XDG|AWS|AZURE|GOOGLE|HF|DJANGO|FLASK|OPENAI|ANTHROPIC|WANDB|REQUESTS|PYTEST|TWINE|CLAUDE"
+    r"|GITHUB)_.*|(?:NO|FORCE)_COLOR"
 )
 _CREDENTIALS = ("_KEY", "_API_BASE", "_TOKEN", "_SECRET")
 _COMPUTED_READ = re.compile(r"""(?:environ(?:\.get\(|\[)|getenv\()\s*(?!\s|["']\w+["'])""")
@@ -65,9 +69,7 @@ class Vocabulary:
         self._declared.update(
             name for scope in scopes if not scope.parent for name in scope.bindings
         )
-        self._paths: dict[str, list[str]] = defaultdict(list)
-        for path in (*self._files.paths, *sorted(self._files.folders)):
-            self._paths[posixpath.basename(path)].append(path)
+        self._paths = self._files.by_name
         # Whether it writes out its options, rather than making them of fields or parameters.
         self._spells_options = True
         self.likeness, self._judge = cache(self._likeness), cache(self._standing)
@@ -178,17 +180,22 @@ class Vocabulary:
             "_".join(words[:at]) in self.variables for at in range(1, len(words))
         )
         is_foreign = _OF_OTHER_TOOLS.fullmatch(name) and not has_own_prefix
-        if is_foreign and not name.endswith(_CREDENTIALS):
-            return "common", set()
-        if is_part or (is_computed and has_known_tail) or name.endswith(self._ends):
+        if (
+            is_part
+            or name.endswith(self._ends)
+            or (_OF_THE_SYSTEM.fullmatch(name) and not has_own_prefix)
+        ):
             return "common", set()
         # A setting may be documented without the prefix of its variable.
         if name.lower() in self.defined and any(own.endswith(f"_{name}") for own in self.variables):
             return "common", set()
+        if is_computed and any({own, own.lower()} & self._declared for own in tails[:2]):
+            return "own", set()
         return "stray", signs_if(
             only_set=source.mentions(name),
             a_word=source.mentions(name.lower()),
-            of_other_tool=is_foreign or words[0].lower() in source.outside_packages,
+            well_known=is_foreign,
+            of_other_tool=words[0].lower() in source.outside_packages,
             credential=name.endswith(_CREDENTIALS),
             own_prefix=has_own_prefix,
             shared_prefix=words[0] in self._prefixes,
@@ -231,13 +238,15 @@ class Vocabulary:
         source = self._source
         if name in self._commands:
             return "own", set()
-        if name in COMMON_TOOLS | _SYSTEM_COMMANDS:
-            return "common", set()
         is_spelled = name in source.strings or name.replace("-", "_") in self._api.by_name
-        if is_spelled or name in self._files.names or (is_compound(name) and source.mentions(name)):
-            return "common" if self._has_subcommands else "own", set()
+        is_spelled |= name in self._files.names or (is_compound(name) and source.mentions(name))
+        if is_spelled and not self._has_subcommands:
+            return "own", set()
         return "stray", signs_if(
             a_word=source.mentions(name),
+            spelled=is_spelled,
+            a_tool=name in COMMON_TOOLS | _SYSTEM_COMMANDS,
+            own_prefix=any(own[:3] == name[:3] for own in self.own_names),
             in_scripts=name in self._files.words_outside_python,
             subcommands=self._has_subcommands,
             takes_plugins=takes_plugins(source),
@@ -250,24 +259,20 @@ class Vocabulary:
     def _file(self, path: str, folder: str) -> tuple[Standing, set[str]]:
         path = path.rstrip("/")
         parent, name = posixpath.split(path)
-        alike = self._paths.get(name, [])
-        bases = ["", folder, "src", *sorted(self._api.packages)[:20]]
-        verdicts = {self._files.exists(posixpath.join(base, path)) for base in bases}
-        if True in verdicts or any(f"/{own}".endswith(f"/{path}") for own in alike):
+        if self._files.find(path, ["", folder, "src", *sorted(self._api.packages)[:20]]):
             return "own", set()
-        if None in (self._files.exists(path), self._files.exists(posixpath.join(folder, path))):
+        if self._files.find(path, ["", folder]) is None:
             return "common", set()
         top = path.partition("/")[0]
         is_checkout = top not in self._paths or top.lower() in self.own_names
         if is_checkout and path.removeprefix(f"{top}/") in self._files.paths:
             return "common", set()  # as seen from outside the checkout
-        folders = [own for own in self._paths.get(posixpath.basename(parent), []) if parent]
         return "stray", signs_if(
-            moved=alike,
+            moved=name in self._paths,
             quoted=name in self._quoted_names,
             in_scripts=name in self._files.build_scripts,
             bare=not parent,
-            in_own_folder=any(f"/{own}".endswith(f"/{parent}") for own in folders),
+            in_own_folder=parent and self._files.ending_in(parent),
             in_package=parent and any(own in self._api.packages for own in path.split("/")[:2]),
             foreign_top=parent and top not in self._paths,
             written=name.endswith(_WRITTEN),
@@ -279,6 +284,3 @@ class Vocabulary:
     def _quoted_names(self) -> set[str]:
         texts = (text for text in self._source.strings if len(text) < 200)
         return {word for text in texts for word in re.findall(r"[\w.-]+", text)}
-
-    def paths_named(self, name: str) -> list[str]:
-        return self._paths.get(name, [])

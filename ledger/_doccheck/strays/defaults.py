@@ -1,0 +1,111 @@
+"""Finds the stated defaults that the code does not have, each with the signs that it should."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+
+from ledger._doccheck.pages import Page
+from ledger._doccheck.statements import Stated, is_conditional, matches
+from ledger._doccheck.strays.claims import Claim, claims
+from ledger._doccheck.strays.declared import Declared
+from ledger._doccheck.strays.mentions import Mention, Stray, is_compound, signs_if
+from ledger._doccheck.values import UNKNOWN
+from ledger._util.words import excerpt
+
+_MAX_CLAIMS = 5000
+
+
+@dataclass
+class _Judged:
+    claim: Claim
+    # None if no name near it has a value to compare with.
+    holds: bool | None = None
+    name: str = ""
+    found_as: str = ""
+
+
+class DefaultSurvey:
+    def __init__(self, declared: Declared, others: Collection[str], pages: Sequence[Page]) -> None:
+        """`others` are the names of other programs and packages, in lower case."""
+        self._declared, self._others = declared, others
+        found = (claim for page in pages for claim in claims(page))
+        self._judged = [
+            self._judge(own) if at < _MAX_CLAIMS else _Judged(own) for at, own in enumerate(found)
+        ]
+
+    def _judge(self, claim: Claim) -> _Judged:
+        for name, found_as in claim.subjects:
+            if self._may_have(name, claim.value):
+                return _Judged(claim, True)
+            if any(matches(claim.value, own) is False for own in self._declared.of(name)):
+                return _Judged(claim, False, name, found_as)
+        return _Judged(claim)
+
+    def _may_have(self, name: str, value: Stated) -> bool:
+        values = (*self._declared.of(name), *self._declared.possible(name))
+        return any(matches(value, own) for own in values)
+
+    def strays(self) -> Iterator[tuple[Stray, tuple[str, int, str]]]:
+        """Each with its claim's key."""
+        counts = Counter(
+            (scope, key, own.holds)
+            for own in self._judged
+            for scope, key in _scopes(own.claim).items()
+        )
+        for own in self._judged:
+            claim = own.claim
+            if own.holds is False:
+                signs = dict.fromkeys(self._signs(own), 1.0)
+                for scope, key in _scopes(claim).items():
+                    signs[f"{scope}_own"] = math.log2(1 + counts[scope, key, True]) / 2
+                    signs[f"{scope}_stray"] = math.log2(counts[scope, key, False]) / 2
+                name = f"{own.name} is given as {claim.value.text[:80]}"
+                mention = Mention(name, "default", claim.place, claim.signs)
+                yield (
+                    Stray(mention, claim.place, signs, excerpt(self._differing(own)[0])),
+                    claim.key,
+                )
+
+    def others(self) -> Iterator[tuple[Claim, bool]]:
+        """The defaults that are stated and are no strays, with whether each is known to hold."""
+        stated = (own for own in self._judged if own.holds or "loose" not in own.claim.signs)
+        return ((own.claim, bool(own.holds)) for own in stated if own.holds is not False)
+
+    def _differing(self, own: _Judged) -> list[object]:
+        values = self._declared.of(own.name)
+        return [value for value in values if matches(own.claim.value, value) is False]
+
+    def _signs(self, own: _Judged) -> set[str]:
+        claim, name, value, declared = own.claim, own.name, own.claim.value, self._declared
+        values, actual = declared.of(name), self._differing(own)[0]
+        different = len({repr(one) for one in values if one not in (None, UNKNOWN)})
+        options = declared.options(name)
+        text = value.text.strip("\"'")
+        words = re.findall(r"[\w-]+", claim.sentence.lower())
+        return {f"subject_{own.found_as}", *claim.signs} | signs_if(
+            subject_first=claim.subjects[0][0] == name,
+            subject_compound=is_compound(name),
+            subject_option=options,
+            subject_variable=name.isupper(),
+            one_value=different == 1,
+            many_values=different > 2,
+            may_be_none=None in values,
+            may_be_computed=UNKNOWN in values,
+            code_empty=not actual and not isinstance(actual, bool),
+            truth=isinstance(actual, bool),
+            switch=any(one.values == 0 for one in options),
+            number=isinstance(actual, int | float) and not isinstance(actual, bool),
+            value_marked=value.literal,
+            value_is_words=" " in text or (not value.literal and text.isalpha()),
+            value_in_sentence=str(actual).lower() in words,
+            conditional=is_conditional(value) or {"if", "when", "unless"}.intersection(words),
+            other_agrees=any(self._may_have(other, value) for other, _ in claim.subjects),
+            other_tool=any(word in self._others for word in words),
+        )
+
+
+def _scopes(claim: Claim) -> dict[str, object]:
+    file = claim.place.file
+    return {"series": (file, claim.series), "page": file, "kind": "loose" in claim.signs}
