@@ -247,7 +247,8 @@ class PathCheck:
         path = posixpath.normpath(posixpath.join(folder, address.lstrip("/")))
         exists = self._files.exists(path)
         if exists is not False or not (self._has_site and "/" in page.file):
-            is_of_site = address.startswith("/") and self._has_site
+            is_foreign = "/" in page.file and path.partition("/")[0] not in self._by_name
+            is_of_site = address.startswith("/") and (self._has_site or is_foreign)
             return path, None if is_of_site and not exists else exists
         # A site serves each page as a folder, and its own root is not the project's.
         folder = posixpath.dirname(page.file)

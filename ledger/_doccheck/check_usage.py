@@ -31,6 +31,7 @@ _HANDLING_FILES = {*COMMON_TOOLS, "cat", "cp", "mv", "rm", "cd", "man", "import"
     "uv",
     "pipx",
 }
+_ANY_VALUE = re.compile(PLACEHOLDER.pattern + "|^(?:name|value)$")
 _HELP_TITLE = re.compile(r"\s?([A-Za-z][\w ]*):\s*|\s*╭─+ ([\w ]+) ─.*|(FLAGS)")
 _HELP_OPTION = re.compile(r"\s{0,12}[│|]?[\s*]{0,4}(--?[A-Za-z](?:\S| (?! ))*)")
 
@@ -163,7 +164,7 @@ class UsageCheck:
         choices = option.choices or []
         if value in map(str.lower, choices):
             self.findings.holds()
-        elif value.replace("_", "-") in max(option.flags, key=len) or value in ("name", "value"):
+        elif value.replace("_", "-") in max(option.flags, key=len) or _ANY_VALUE.search(value):
             self.findings.undecided()
         else:
             message = f"{option.flags[0]} does not take {value}. It takes {', '.join(choices)}."

@@ -19,6 +19,7 @@ REFERENCE = re.compile(
     re.DOTALL,
 )
 KIND = r"(?:function|method|class|constant|exception|decorator|helper|context manager)"
+_OF_PARAMETERS = re.compile(r"(?i)\b(?:param|arg|kwarg|option|usage|default)(?![^`]*`)")
 
 
 class Meanings:
@@ -110,6 +111,6 @@ class Meanings:
         headings = passage.headings
         for depth in reversed(range(len(headings))):
             items = self.titled(headings[depth], headings[:depth])
-            if items or not re.search(r"(?i)param|arg|option|usage|default", headings[depth]):
+            if items or not _OF_PARAMETERS.search(headings[depth]):
                 return [item for item in items if self._signatures.of(item)]
         return []

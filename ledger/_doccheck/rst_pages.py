@@ -70,6 +70,16 @@ def _role(raw: str, text: str, role: str, _line: int) -> tuple[list[nodes.Node],
     return [nodes.inline(raw, utils.unescape(text), role=role)], []
 
 
+def _first_text(cell: nodes.Element) -> nodes.Element:
+    """A cell's first paragraph, or the name that a directive there describes."""
+    first = next(iter(cell.children), None)
+    described = _DIRECTIVE.match(first.astext()) if isinstance(first, nodes.comment) else None
+    if described and described[1] in _OBJECTS:
+        name = described[2].strip()
+        return nodes.paragraph(name, "", nodes.literal("", name))
+    return next(cell.findall(nodes.paragraph), nodes.paragraph())
+
+
 class RstReader:
     def __init__(self, outline: Outline, depth: int = 0) -> None:
         self._outline, self._page, self._depth = outline, outline.page, depth
@@ -199,7 +209,7 @@ class RstReader:
     def _table(self, rows: list[list[Any]]) -> None:
         columns = [cell.astext().strip().lower() for cell in rows[0]] if rows else []
         for row in rows:
-            cells = [next(cell.findall(nodes.paragraph), nodes.paragraph()) for cell in row]
+            cells = list(map(_first_text, row))
             passage = self._passage(cells, "row", "\t")
             passage.lead = self._outline.lead
             passage.cells = list(

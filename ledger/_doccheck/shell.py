@@ -102,6 +102,7 @@ def _in_block(block: Block) -> Iterator[CommandLine]:
             if has_prompts and not prompt:
                 continue
             start, line = index, line[prompt.end() if prompt else 0 :]
+        line = re.sub(r"\\ +#.*", r"\\", line)
         text += line.rstrip().removesuffix("\\") + " "
         is_open = line.rstrip().endswith("\\") or (
             _words(text) is None and block.language not in PLAIN
@@ -162,6 +163,7 @@ def _split(text: str, place: Place, *, is_doubtful: bool) -> Iterator[CommandLin
             elif words[0] in _LAUNCHERS and (
                 scripts := [own for own in words if own.endswith(".py")]
             ):
+                yield CommandLine(place, words[: words.index(scripts[0])], [], is_doubtful)
                 words[: words.index(scripts[0])] = ["", "python"]
             elif words[0] not in _WRAPPERS:
                 break

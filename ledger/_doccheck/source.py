@@ -108,8 +108,9 @@ class Codebase:
         self._loops: dict[ast.AST, tuple[ast.expr, ast.expr]] = {}
         texts = dict(_texts(files))
         naming = Naming(files, filter(None, texts.values()))
-        for path, text in texts.items():
-            self._load(path, naming.of(path), text)
+        # As in Python, a package hides a module of its name.
+        for path in sorted(texts, key=lambda own: not own.endswith("/__init__.py")):
+            self._load(path, naming.of(path), texts[path])
         for node in self.classes:
             scope = self.inner_scope[node]
             self.bound_in_classes[scope.module, node.name].update(scope.bindings)

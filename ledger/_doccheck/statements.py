@@ -27,7 +27,7 @@ _DEFAULT = re.compile(
     r"|default\s+(?:\w+\s+){0,2}?(?:(?:of|for)\s+(?:the\s+)?)?(?P<of>`[^`]+`)\s+(?:\w+\s+)?(?:is|of)"
     r"|default(?:\s+value)?(?:\s*[:=]=?|\s+(?:is|of)\b:?)|"
     r"(?:by\s+default,?\s+the|default)\s+(?P<noun>\w+(?:\s\w+)?)\s+(?:is(?:\s+set\s+to)?|of)\b"
-    r"|defaults?(?=\s+(?:`[^`]+`|[\"'][^\"']*[\"']|[-\d.]+\s?\w*|true|false|none)\s*(?:[).,;\]]|$)))"
+    r"|defaults?(?=\s+(?:`[^`]+`|[\"'][^\"']*[\"']|[-\d.]+\s?\w*|true|false|none)\s*(?:[().,;\]]|$)))"
     rf"|(?:^|\bis\s+|[(,]\s*|\.\s+|\s(?=\d))(?P<before>`[^`]+`|{_NUMBER}(?:\s\w+)?)\s+by\s+default",
     re.IGNORECASE,
 )

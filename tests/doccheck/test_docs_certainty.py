@@ -107,7 +107,6 @@ if __name__ == "__main__":
     "lab/models/__init__.py": "def train(): ...",
     "lab/fit.py": "import tyro\nclass Plan:\n    warmup_steps: int\ntyro.cli(Plan)",
     "compose.yaml": "POT_SHAPE: ${POT_SIZE}",
-    "go.py": "import fire\ndef go(aa, bb, cc, dd): ...\nfire.Fire(go)",
     "lab/start.py": "from lab.models import train",
     "examples/basic_use.py": "",
     ".gitignore": "docs/built/\n",

@@ -53,8 +53,8 @@ class Declared:
         """By name, and whether that is a module's."""
         found: dict[tuple[str, bool], list[ast.expr]] = defaultdict(list)
         for scope in self._source.inner_scope.values():
-            is_top = not (scope.parent or scope.module.is_sample)
-            for name, bindings in scope.bindings.items():
+            is_top = not scope.parent
+            for name, bindings in () if scope.module.is_sample else scope.bindings.items():
                 plain = _plain(name).removeprefix("default_").removesuffix("_default")
                 found[plain, is_top] += [own for _, own in bindings if isinstance(own, ast.expr)]
         return found
@@ -69,6 +69,17 @@ class Declared:
                     found[key.value].append(value)
         return found
 
+    @cached_property
+    def _fallbacks(self) -> dict[str, list[ast.expr]]:
+        """As in `config.getint("server", "port", 80)`."""
+        found: dict[str, list[ast.expr]] = defaultdict(list)
+        for name, calls in self._source.calls.items():
+            for call in calls if name.startswith("get") else ():
+                given = [*call.args, *filter(None, [keyword(call, "fallback")])]
+                if len(given) == 3 and isinstance(key := getattr(given[1], "value", None), str):
+                    found[_plain(key)].append(given[2])
+        return found
+
     def _of(self, name: str) -> list[object]:
         """From the first kind of declaration that has the name."""
         source, plain = self._source, _plain(name)
@@ -79,6 +90,7 @@ class Declared:
             self._declared.get(plain, []),
             self._assigned.get((plain.removeprefix("default_"), True), []),
             source.keyed.get(name, []) + source.keyed.get(name.lstrip("-"), []),
+            self._fallbacks.get(plain, []),
         ):
             values += [value_of(node, source) for node in nodes]
             nodes = others if all(own in (None, UNKNOWN) for own in values) else []

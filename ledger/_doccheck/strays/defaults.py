@@ -15,6 +15,7 @@ from ledger._doccheck.values import UNKNOWN
 from ledger._util.words import excerpt
 
 _MAX_CLAIMS = 5000
+_CONDITION = re.compile(r"(?i)\b(?:if|when|unless)\b(?![^,.]{0,20}\b(?:not?|omitted|unset)\b)")
 
 
 @dataclass
@@ -100,7 +101,8 @@ class DefaultSurvey:
             value_marked=value.literal,
             value_is_words=" " in text or (not value.literal and text.isalpha()),
             value_in_sentence=str(actual).lower() in words,
-            conditional=is_conditional(value) or {"if", "when", "unless"}.intersection(words),
+            conditional=is_conditional(value),
+            in_condition=_CONDITION.search(claim.sentence),
             other_agrees=any(self._may_have(other, value) for other, _ in claim.subjects),
             other_tool=any(word in self._others for word in words),
         )

@@ -79,7 +79,9 @@ def _tokens(passage: Passage) -> Iterator[tuple[str, int, InProse, set[str]]]:
                 heading=is_entry and is_heading,
                 role=passage.roles.get(span) in (*PYTHON_ROLES, "autodoc", "envvar", "option"),
                 unmarked=not span and not is_entry,
-                within_span=span and not span.lstrip(".$@~").startswith(token.lstrip(".@")),
+                within_span=span
+                and not is_entry
+                and not span.lstrip(".$@~").startswith(token.lstrip(".@")),
                 valued=span and re.match(r" ?[=:] ?\S", text[end : end + 4]),
                 templated=re.search(r"[<{*]", text[max(0, start - 1) : end + 1]),
             )

@@ -57,6 +57,10 @@ class PythonMentions:
 
     def _bind(self, node: ast.AST) -> None:
         match node:
+            case ast.Assign([ast.Name(name)]) | ast.Name(name, ast.Store()) if name.isupper():
+                self._origins[name] = "of_unknown"  # A setting, unless an example reads it.
+            case ast.Name(name, ast.Load()) if name.isupper() and name in self._origins:
+                self.introduced.add(name)
             case ast.Import() | ast.ImportFrom():
                 for name, dotted in imported(node):
                     is_own = dotted.partition(".")[0] in self._packages
@@ -101,6 +105,8 @@ class PythonMentions:
                 yield name, node, {*signs, self._origin(owner)}, holder, holder
             case ast.Name(name, ast.Load()) if name not in self._origins:
                 yield name, node, {"undefined"}, id(block), ""
+            case ast.Assign([ast.Name(name)]) if name.isupper() and not node.col_offset:
+                yield name, node, {"setting"}, id(block), ""
             case ast.Subscript(owner, ast.Constant(str(name)) as key) if is_environment(owner):
                 yield name, key, {"environment"}, id(block), ""
             case ast.Call(_, [ast.Constant(str(name)) as key, *_]) if reads_environment(node):

@@ -50,6 +50,8 @@ def _variables(line: CommandLine) -> Iterator[_Use]:
 
 def _given_to_other(line: CommandLine) -> Iterator[_Use]:
     first = "".join(line.words[:1])
+    if first.startswith(("-", "[")):  # An option with its value is no command line.
+        return
     is_script = first.endswith(".py") or (PYTHON.fullmatch(first) and "-m" not in line.words)
     is_evident = re.search("[._-]", first) or (line.words[1:] and not line.is_doubtful)
     is_evident = is_evident and not re.match("[=<:(]", "".join(line.words[1:2]))
@@ -85,6 +87,7 @@ def _files(line: CommandLine, made: set[str]) -> Iterator[_Use]:
     words = [re.sub(r"^-[\w-]+=", "", word).partition("::")[0] for word in line.words]
     for index, (before, path) in enumerate(pairwise(["", *words])):
         is_doubtful = line.is_doubtful and not index and not path.startswith("./")
+        is_doubtful = is_doubtful and not "".join(line.words[1:2]).startswith(("-", "[-"))
         path = path.removeprefix("./")
         if len(path) > 200 or not FILE.fullmatch(path) or is_doubtful:
             continue

@@ -119,7 +119,8 @@ class Survey:
 
     def _is_placeholder(self, mention: Mention) -> bool:
         if mention.kind != "file":
-            return bool(PLACEHOLDER.search(mention.name.lstrip("-")))
+            name = mention.name.lstrip("-")
+            return bool(PLACEHOLDER.search(name) or re.match(r"(?:new|custom)_|New|Custom", name))
         folder, name = posixpath.split(mention.name)
         # A folder that exists is no placeholder, whatever its name.
         is_in_folder = folder in self._api.source.files.folders

@@ -77,6 +77,7 @@ def wording(prose: InProse, kind: Kind, others: Collection[str]) -> set[str]:
         has_default=any(stated_defaults(after)),
         link_away=passage.linked_away,
         other_tool=names_other_tool(f"{before} {after}"),
+        other_tool_near=names_other_tool(" ".join(before.split()[-4:] + after.split()[:4])),
         other_tool_above=names_other_tool(heading),
         proper_noun=re.search(r"[a-z,] \(?[A-Z][a-z]", plain),
         possessive=re.search(r"\b[A-Z]\w+'s (?:\w+ )?$", before[-40:]),
