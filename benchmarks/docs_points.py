@@ -5,7 +5,8 @@ Usage: python benchmarks/docs_points.py TRUE.json FOLDER...
 Each FOLDER holds a folder for each project, and may hold a planted.json as docs_audit.py reads it.
 The strays that planting adds should be reported. Those of the unchanged projects should not, unless
 TRUE.json, a list of [project, name], says that they are real differences. The small cases of
-tests/doccheck/test_docs_strays.py count too. Needs the `test` extra.
+tests/doccheck/test_docs_strays.py count too. So does the present table, as one more sign: give
+projects that it was not fitted to. Needs the `test` extra.
 """
 
 import json
@@ -31,7 +32,8 @@ from ledger._doccheck.strays.check import strays_of
 ROOT = Path(__file__).parents[1]
 KINDS = ("name", "option", "variable", "file", "command", "default")
 # The log-odds above which a stray is reported.
-THRESHOLD = 0.8
+THRESHOLD = 1.4
+PRESENT = "present table"
 # Each kind has its own points for a sign, which are drawn towards those of all kinds.
 KIND_SCALE = 0.6
 # A planted stray that a certain check also finds is of less interest. A small case must hold.
@@ -64,7 +66,8 @@ def survey(project: Path, is_counted=bool) -> tuple[list, list]:
 
 def features(stray) -> dict[str, float]:
     signs, kind = stray.signs | {points.START: 3}, stray.mention.kind
-    return signs | {f"{kind}:{sign}": KIND_SCALE * value for sign, value in signs.items()}
+    of_kind = {f"{kind}:{sign}": KIND_SCALE * value for sign, value in signs.items()}
+    return signs | of_kind | {PRESENT: points.points(stray) / 100}
 
 
 def words(name: str) -> set[str]:
@@ -136,7 +139,7 @@ def fit(matrix, rows: list[Row], chosen) -> LogisticRegression:
     truth = np.array([row.is_true for row in rows])[chosen]
     weights = np.array([row.weight for row in rows])[chosen]
     is_case = np.array([row.project is None for row in rows])[chosen]
-    model = LogisticRegression(C=0.5, max_iter=3000, warm_start=True)
+    model = LogisticRegression(C=0.1, max_iter=3000, warm_start=True)
     for _ in range(6):
         model.fit(matrix[chosen], truth, sample_weight=weights)
         margin = (model.decision_function(matrix[chosen]) - THRESHOLD) * np.where(truth, 1, -1)
@@ -164,10 +167,12 @@ def cross_validate(matrix, rows: list[Row]) -> None:
 def write_table(names: list[str], model: LogisticRegression) -> None:
     worth = defaultdict(float, zip(names, model.coef_[0], strict=True))
     lines = [("sign", *KINDS)]
-    for sign in sorted(name for name in names if ":" not in name):
+    for sign in sorted(name for name in names if ":" not in name and name != PRESENT):
         own = [worth[sign] + KIND_SCALE * worth[f"{kind}:{sign}"] for kind in KINDS]
         if sign == points.START:
             own = [3 * value + model.intercept_[0] - THRESHOLD for value in own]
+        present = (worth[PRESENT] * points.worth(sign, kind) / 100 for kind in KINDS)
+        own = [value + kept for value, kept in zip(own, present, strict=True)]
         lines.append((sign, *(str(round(100 * value)) for value in own)))
     table = "".join("\t".join(line) + "\n" for line in lines)
     Path(points.__file__).with_suffix(".tsv").write_text(table, encoding="utf-8")

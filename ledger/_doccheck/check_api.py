@@ -12,10 +12,11 @@ from ledger._doccheck.api_findings import ApiFindings
 from ledger._doccheck.check_code import CodeCheck
 from ledger._doccheck.example_names import ExampleNames
 from ledger._doccheck.findings import Place
+from ledger._doccheck.likeness import TYPES
 from ledger._doccheck.meanings import KIND, REFERENCE, Meanings
 from ledger._doccheck.pages import Block, Page, Passage
 from ledger._doccheck.shell import PYTHON, command_lines
-from ledger._doccheck.snippets import PYTHON_BLOCKS, snippets
+from ledger._doccheck.snippets import PYTHON_BLOCKS, is_stub, snippets
 from ledger._doccheck.source import Function, parse
 from ledger._doccheck.statements import Stated, Statement, compare, entry_subject, statements
 from ledger._doccheck.values import UNKNOWN
@@ -27,7 +28,6 @@ _FILE_ENDINGS = {
     *("ai", "net", "zip", "png", "svg", "xml", "sqlite", "service", "readthedocs", "git", "pid"),
 }
 _OTHER_LANGUAGE = re.compile(r"(?i)javascript|typescript")
-_TYPES = ("str", "int", "float", "bool", "dict", "list", "tuple", "callable")
 _LISTED = re.compile(r"\*{0,2}([a-z_]\w*)(?:\s*:[^=]*)?(?:\s*=\s*(.+))?")
 _PARAMETER_TITLE = re.compile(r"\b(?:param(?:eter)?s?|arg(?:ument)?s?|kwargs)\b", re.IGNORECASE)
 
@@ -127,13 +127,9 @@ class ApiCheck:
     def _stub(self, tree: ast.Module, block: Block, place: Place) -> None:
         """A definition without a body states the signature of the project's own function."""
         for node in tree.body:
-            if isinstance(node, Function) and not node.decorator_list:
-                is_stub = all(
-                    isinstance(child, ast.Expr) and isinstance(child.value, ast.Constant)
-                    for child in node.body
-                )
+            if isinstance(node, Function) and is_stub(node):
                 items = self._meanings.lookup(node.name, block.headings)
-                if is_stub and len(items) == 1 and isinstance(items[0], griffe.Function):
+                if len(items) == 1 and isinstance(items[0], griffe.Function):
                     self.findings.check_signature(items[0], node.args, place)
                     self._signed[block.headings] = [items[0]]
 
@@ -146,6 +142,8 @@ class ApiCheck:
                 statement = Statement(assignment[1], Stated(assignment[2]), passage.at(offset))
                 if not re.search(r"\b(set|chang|overrid)", passage.sentence(offset), re.I):
                     self._constant(statement, passage)
+            if re.match(r"from \w[\w.]* import ", text) and (tree := parse(text)):
+                self._code.run(tree, passage.at(offset), "")
             if ":" in text:
                 self._entry_point(text, passage.at(offset))
             reference = REFERENCE.fullmatch(text[:2000])
@@ -196,9 +194,8 @@ class ApiCheck:
         is_direct = role == "autodoc" and (
             name[0].isupper() or not passage.headings[-1:] or "`" not in passage.headings[-1]
         )
-        is_direct &= (
-            name.partition(".")[0] not in self._api.source.outside_names | self._api.packages
-        )
+        top = name.partition(".")[0]
+        is_direct &= top not in self._api.source.outside_names and top not in self._api.modules
         return [inner] if inner and (existing(inner) or is_direct) else []
 
     def _is_python(self, reference: re.Match[str], missing: Missing) -> bool:
@@ -229,7 +226,7 @@ class ApiCheck:
         if not reference["call"] and _FILE_ENDINGS & {missing.name, name.rpartition(".")[2]}:
             return False
         is_short = len(missing.name) < 4 and name.count(".") == 1
-        is_key = missing.name.islower() and (
+        is_key = name.islower() and (
             missing.name in source.strings or missing.name in source.files.words_outside_python
         )
         if not reference["call"] and (is_short or is_key):
@@ -309,14 +306,16 @@ class ApiCheck:
             if not form or isinstance(self._api.member(items[0], form[1]), griffe.Object):
                 continue
             # A key of the project's settings, or a field of its one argument, may be listed too.
-            is_other = form[1] in (*_TYPES, "args", "kwargs") or (
+            is_other = form[1] in (*TYPES, "args", "kwargs") or (
                 not (is_titled and known) and form[1] in self._api.source.strings
             )
             is_other |= bool(re.search(rf"\b{form[1]}\b", self._api.home(items[0]).text))
             if (is_of_parameters and not is_other) or form[1] in signature.defaults:
                 place = entry.at(0)
                 if self.findings.check_parameter(items[0], form[1], place) and form[2]:
-                    statement = Statement(form[1], Stated(form[2]), place, bool(is_of_parameters))
+                    # `verbose=True` may show how it is switched on.
+                    is_default = is_of_parameters and not re.fullmatch(r"\w+=(True|False)", form[0])
+                    statement = Statement(form[1], Stated(form[2]), place, bool(is_default))
                     self.findings.check_default(items, statement)
 
     def _named_parameters(self, passage: Passage) -> None:
@@ -358,9 +357,15 @@ class ApiCheck:
         if self._near and f"`{statement.subject}` =" in passage.text:
             return  # A docstring's indented example is read as prose.
         found = self._meanings.lookup(statement.subject, passage.headings)
+        # A Django site's settings are its own choices, and not the defaults.
+        found = [own for own in found if "INSTALLED_APPS" not in _neighbours(own)]
         values = [self._api.value(meant) for meant in found if isinstance(meant, griffe.Attribute)]
         if any(value not in (UNKNOWN, statement.subject) for value in values):
             compare(self.findings, statement, list(map(self._api.value, found)), statement.subject)
+
+
+def _neighbours(found: Found) -> Collection[str]:
+    return found.module.members if isinstance(found, griffe.Object) else ()
 
 
 def _joins(sentence: str, function: str, parameter: str) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -251,6 +252,7 @@ class CodeCheck:
         is_exact = not others and not any(
             ast.unparse(argument).startswith(("*", "...")) for argument in call.args
         )
+        is_exact &= not re.fullmatch(r"[a-z]+\(\d\)", ast.unparse(call))  # a manual page
         if signature and signature.most_positional is not None and is_exact:
             most = signature.most_positional - (1 if item.is_class else 0)  # less `self`
             if len(call.args) > most:

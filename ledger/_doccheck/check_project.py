@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from ledger._doccheck.files import Files
 from ledger._doccheck.findings import DocFindings, Place, instead
 from ledger._doccheck.packaging import Packaging, normalised
-from ledger._doccheck.pages import Page
+from ledger._doccheck.pages import Page, Passage
 from ledger._doccheck.shell import CommandLine, command_lines
 
 _WITH_EXTRAS = re.compile(r"(?<![\w./-])([A-Za-z][\w.-]*|\./?)\[([\w, .-]+)\]")
@@ -20,6 +20,7 @@ _OF_SPHINX = (
     *("html", "dirhtml", "singlehtml", "latex", "latexpdf", "man", "epub", "text", "gettext"),
     *("clean", "linkcheck", "doctest", "coverage", "changes", "spelling", "help"),
 )
+_LISTED = re.compile(r"`\[?([\w-]+)\]?`|([a-z][\w-]*) ?[:\t]")
 _RULE = re.compile(r"^([^\s:=#][^:=#\n]*)::?(?!=)", re.MULTILINE)
 
 
@@ -29,7 +30,9 @@ class ProjectCheck:
         # Of all the project's makefiles, since a page seldom says where it stands.
         self._targets: set[str] = set()
         for path in files.paths:
-            if re.fullmatch(r"(?:GNUm|[Mm])akefile(?:\.\w+)?|.*\.mk", posixpath.basename(path)):
+            if re.fullmatch(
+                r"(?:GNUm|[Mm])akefile(?:\..+)?|.*\.(?:mk|make)", posixpath.basename(path)
+            ):
                 text = files.read(path) or ""
                 for names in _RULE.findall(text):
                     self._targets.update(re.sub(r"%|\$[({].*?[)}]", "*", names).split())
@@ -59,11 +62,27 @@ class ProjectCheck:
                     and re.search(r"(?i)install|depend|requir|need", passage.text)
                 ):
                     self._extras(".", text.strip("[]"), passage.at(offset))
+        for entries in page.siblings():
+            self._listed_extras(entries)
         for line in command_lines(page):
             if line.words[:1] == ["make"]:
                 self._make(line)
             elif {"install", "add", "sync", "--from", "--extra"}.intersection(line.words):
                 self._install(line)
+
+    def _listed_extras(self, entries: list[Passage]) -> None:
+        """A list is of extras if it is introduced so, and most of its entries are."""
+        first = entries[0]
+        titles = " ".join(
+            [first.lead[-300:], *first.headings[-1:], *(own for own, _ in first.cells)]
+        )
+        if first.kind in ("item", "row") and re.search(r"(?i)\bextras?\b|optional dep", titles):
+            known = set[str]().union(*self._packaging.extras.values())
+            found = [(own, _LISTED.match(own.text)) for own in entries]
+            names = [(own, name[1] or name[2]) for own, name in found if name]
+            if sum(normalised(name) in known for _, name in names) >= max(2, len(entries) / 2):
+                for entry, name in names:
+                    self._extras(".", name, entry.at(0))
 
     def _is_elsewhere(self, line: CommandLine) -> bool:
         """Whether the block has gone into a folder that is neither the project nor in it."""

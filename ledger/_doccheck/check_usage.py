@@ -139,7 +139,13 @@ class UsageCheck:
                     )
                     value = "" if is_flag and not is_quoted else waiting.pop()
                 is_next &= option is not None and option.values is not None
-                if option and option.choices and COMMAND_WORD.fullmatch(value):
+                is_placeholder = f"[{value}]" in line.words
+                if (
+                    option
+                    and option.choices
+                    and COMMAND_WORD.fullmatch(value)
+                    and not is_placeholder
+                ):
                     self._choice(option, value, place)
             elif word in command.commands:
                 self.findings.holds((name, word))
@@ -271,7 +277,7 @@ class UsageCheck:
             if not named:
                 continue
             if section == "usage":
-                for flag in re.findall(r"\[(--?[A-Za-z][\w-]*)", line):
+                for flag in re.findall(rf"\[({FLAG.pattern})", line):
                     self.flag(*named, flag, place)
                 for listed in re.findall(r"\{([\w,-]+)\} \.\.\.", line):
                     for name in set(listed.split(",")) - set(named[0].commands):
@@ -320,7 +326,7 @@ class UsageCheck:
         return self.named_command(" ".join(words))
 
     def _help_option(self, named: tuple[Command, str], flags: str, text: str, place: Place) -> None:
-        declared = re.findall(r"(?:^|[,/] ?)(--?[A-Za-z][\w-]*)", flags)
+        declared = re.findall(rf"(?:^|[,/] ?)({FLAG.pattern})", flags)
         options = [self.flag(*named, flag, place, is_typed=False) for flag in declared]
         for found, value in stated_defaults(text):
             if option := next(filter(None, options), None):

@@ -8,6 +8,7 @@ import griffe
 from ledger._doccheck.api import Api, existing
 from ledger._doccheck.api_findings import ApiFindings
 from ledger._doccheck.findings import Place
+from ledger._doccheck.likeness import TYPES
 from ledger._doccheck.markdown_pages import read_markdown
 from ledger._doccheck.pages import Block, Page, Passage
 from ledger._doccheck.signatures import Signature
@@ -106,7 +107,9 @@ def check_parameter_lists(api: Api, findings: ApiFindings) -> None:
 
 
 def _is_other_text(signature: Signature | None, name: str) -> bool:
-    """A heading that was taken for an entry, or a parameter that `*args` receives."""
+    """A heading or a type that was taken for a name, or what a parameter of no name receives."""
     if not signature or name in signature.defaults:
         return False
-    return bool(signature.variadic) or (name.istitle() and len(name) > 2)
+    is_unnamed = not signature.defaults.keys().isdisjoint(["_", "__", f"_{name}", "kwargs"])
+    is_type = name in (*TYPES, "optional") or bool(re.match(r"[A-Z]+[a-z]{2}", name))
+    return bool(signature.variadic) or is_unnamed or is_type

@@ -3,6 +3,7 @@
 import os
 import posixpath
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -52,9 +53,15 @@ def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
     valid = []
     for line in lines:
         with suppress(ValueError, re.error):
-            GitIgnoreSpec.from_lines([line])
+            _spec([line])
             valid.append(line)
-    return GitIgnoreSpec.from_lines(valid)
+    return _spec(valid)
+
+
+def _spec(lines: list[str]) -> GitIgnoreSpec:
+    # A pattern such as `[[a]` makes `re` warn.
+    with warnings.catch_warnings(action="ignore"):
+        return GitIgnoreSpec.from_lines(lines)
 
 
 def is_test(path: str) -> bool:

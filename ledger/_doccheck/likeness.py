@@ -41,6 +41,7 @@ COMMON_TOOLS = {
     *("curl", "ruff", "mypy", "black", "flake8", "pre-commit", "gunicorn", "ssh", "grep", "brew"),
     *("requests", "unittest", "github", "rsync", "twine", "pyinstaller", "auditwheel", "isort"),
 }
+TYPES = ("str", "int", "float", "bool", "dict", "list", "tuple", "callable")
 # What only a made-up name has.
 MADE_UP = re.compile(
     r"(?i:(?:^|[_/-])(?:my|your|some|foo|baz|foobar|xxx|xyz|name_of)(?:[_./-]|$))|XYZ|XXX|NNN"

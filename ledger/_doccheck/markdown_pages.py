@@ -3,13 +3,24 @@
 import re
 from html import unescape
 from html.parser import HTMLParser
+from itertools import chain, repeat
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from ledger._doccheck.findings import Place
-from ledger._doccheck.pages import UNMARKED, Block, Comment, Kind, Outline, Page, Passage
+from ledger._doccheck.html_tables import html_rows
+from ledger._doccheck.pages import (
+    NAME_IN_BOLD,
+    UNMARKED,
+    Block,
+    Comment,
+    Kind,
+    Outline,
+    Page,
+    Passage,
+)
 from ledger._doccheck.rst_pages import RstReader
 from ledger._util.markdown import PageTooLargeError, directives, parser
 
@@ -26,8 +37,6 @@ _SNIPPET = re.compile(
 # A bot keeps this list, whose anchors are never meant to lead anywhere.
 _CONTRIBUTORS = re.compile(r"<!-- ALL-CONTRIBUTORS-\w+:START.*?(?::END -->|\Z)", re.DOTALL)
 _PREFORMATTED = re.compile(r"\s*<pre>(?:<code>)?([^<]*)")
-# Some pages set names in bold, as others do in code spans.
-_NAME_IN_BOLD = re.compile(r"[A-Za-z]\w*(?:[._]\w+)+(?:\(.*\))?|\w+\(.*\)")
 _CROSS_REFERENCE = re.compile(r"\]\[([A-Za-z_]\w*(?:\.\w+)+)\]")
 # Such indented text belongs to a definition, and is no code.
 _ENTRY = re.compile(r"[-*] +(?:\*\*|`)")
@@ -93,6 +102,7 @@ class _Reader(Outline):
         self._last_block: Block | None = None
         self._ignores_next = False
         self._in_admonition = False
+        self._html_columns: list[str] = []
 
     def read(self, text: str, first_line: int, depth: int = 0) -> None:
         tokens = self._parser.parse(text)
@@ -205,6 +215,18 @@ class _Reader(Outline):
         comments = self._html(html, line)
         if shown := _PREFORMATTED.match(html):
             self.block(line, "", unescape(shown[1]))
+        for row in html_rows(html) if "<tr" in html else ():
+            if row.is_of_titles:
+                self._html_columns = [cell.strip("` ").lower() for cell in row.cells]
+            else:
+                passage = self.start(line + row.line, "row")
+                passage.text, passage.lead = "\t".join(row.cells), self.lead
+                passage.cells = list(
+                    zip(chain(self._html_columns, repeat("")), row.cells, strict=False)
+                )
+                self.add(passage)
+        if "</table" in html:
+            self._html_columns = []
         self._waiting += comments
         ignores = any(comment.directive.verb == "ignore" for comment in comments)
         # Markdown counts the text after a comment that starts a line as part of the comment's HTML.
@@ -257,7 +279,7 @@ class _Reader(Outline):
             piece = ""
             if child.type == "text":
                 piece = child.content.replace("`", "'")
-                if bold and not linked and _NAME_IN_BOLD.fullmatch(piece[:300]):
+                if bold and not linked and NAME_IN_BOLD.fullmatch(piece[:300]):
                     piece = f"`{piece}`"
                 elif passage.kind != "heading" and not linked and "<code>" not in inline.content:
                     is_joined = next(filter(None, reversed(pieces)), " ")[-1].isalnum()
@@ -270,7 +292,7 @@ class _Reader(Outline):
                 end = max(start, inline.content.find(child.markup, start))
                 cursor = end + len(child.markup)
                 breaks = inline.content.count("\n", start, end)
-                code = child.content.replace("`", "'")
+                code = re.sub(r"^(?:#!|:::)\w+ ", "", child.content.replace("`", "'"))
                 piece = f"`{code}`"
                 if pieces and (role := _ROLE.search(pieces[-1][-30:])):
                     pieces[-1] = pieces[-1].removesuffix(role[0])

@@ -128,4 +128,13 @@ class Packaging:
                     names = {text_of(key, source) or "*" for key in extras.keys}
                 elif isinstance(source.follow(extras), ast.Call | ast.DictComp):
                     names = {"*"}
-                self._declare(folder, text_of(keyword(node, "name"), source), names)
+                name = text_of(keyword(node, "name"), source) or self._only_package(folder)
+                self._declare(folder, name, names)
+
+    def _only_package(self, folder: str) -> str | None:
+        names = {
+            name
+            for name, module in self._source.modules.items()
+            if module.path == posixpath.join(folder, name, "__init__.py") and not module.is_sample
+        }
+        return names.pop() if len(names) == 1 else None

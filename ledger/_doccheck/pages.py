@@ -18,7 +18,8 @@ PYTHON_ROLES = {"class", "func", "meth", "attr", "mod", "exc", "data", "const", 
 _NOT_NOW = re.compile(
     r"\b(?:(?:was|were|been|be|is|are|now) (?:removed|dropped|replaced)|removed in|renamed"
     r"|(?:was|were|been) (?:moved|extracted|merged|split)"
-    r"|deprecated|no longer|formerly|previously|(?:it|this|that) used to|used to be|not yet"
+    r"|deprecated|no longer|formerly|previously(?! (?!named|called)\w+ed\b)"
+    r"|(?:it|this|that) used to|used to be|not yet"
     r"|(?:older|earlier|previous|future) (?:versions?|releases?)|there (?:is|are) no"
     r"|(?:has|have) no|(?<!you )(?<!which )(?:does not|doesn't|do not|don't)"
     r" (?:exist|have|support|accept|allow|take)"
@@ -47,16 +48,18 @@ _FAILS = re.compile(
     r"(?i)(?:this |that |which )?(?:(?:will|would) (?:raise|fail|not work)|raises |fails)"
 )
 _COUNTER_EXAMPLE = re.compile(
-    r"# ?(?:❌|(?:before|old|bad|wrong|incorrect|deprecated|don't)(?: \w+)? ?(?:[:(-]|$))"
-    r"|#.*\b(?:Type|Attribute|Import)Error\b",
+    r"# ?(?:❌|(?:before|old|bad|wrong|incorrect|deprecated|don't)(?: \w+)? ?(?:[:(-]|$))",
     re.IGNORECASE | re.MULTILINE,
 )
+_RAISES = re.compile(r"#.*\b(?:Type|Attribute|Import)Error\b")
 # What writers often leave out of a code span: flags, constants and paths.
 UNMARKED = re.compile(
     r"(?<![^\s(])(--[a-z][\w-]*[a-z0-9]|[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"
     r"|(?:(?<=[Ss]ee )|(?<= in ))(?:[\w-]+/)+[\w-]+\.[a-z]{2,4})"
     r"(?=[,.:;)]*(?:\s|$))"
 )
+# Some pages set names in bold, as others do in code spans.
+NAME_IN_BOLD = re.compile(r"[A-Za-z]\w*(?:[._]\w+)+(?:\(.*\))?|\.?\w+\(.*\)")
 _SENTENCE_END = re.compile(r"`[^`]*`|(?<!\b[Ee]\.g)(?<!\bi\.e)(?<!\bvs)([.!?;])(?=\s)")
 
 
@@ -209,7 +212,9 @@ class Outline:
         block = Block(self.place(line), language, text, tuple(self.headings.values()))
         block.lead, self.lead = self.lead[-300:], ""
         last_sentence = re.split(r"(?<=[.!?])\s+(?=[A-Z])", block.lead)[-1]
-        if _SUPERSEDED.search(last_sentence) or _COUNTER_EXAMPLE.search(text):
+        is_settings = language in ("toml", "yaml", "yml", "ini")
+        is_mistake = _COUNTER_EXAMPLE.search(text) or (_RAISES.search(text) and not is_settings)
+        if _SUPERSEDED.search(last_sentence) or is_mistake:
             block.place = Place(self.page.file, line, binding=False)
         self.page.blocks.append(block)
         return block

@@ -9,7 +9,16 @@ from typing import Any
 from docutils import frontend, nodes, utils
 from docutils.parsers.rst import Parser, states
 
-from ledger._doccheck.pages import MAX_PASSAGE, UNMARKED, Comment, Kind, Outline, Page, Passage
+from ledger._doccheck.pages import (
+    MAX_PASSAGE,
+    NAME_IN_BOLD,
+    UNMARKED,
+    Comment,
+    Kind,
+    Outline,
+    Page,
+    Passage,
+)
 from ledger._util.markdown import directives
 
 _MAX_LINES = 50_000
@@ -78,6 +87,16 @@ def _first_text(cell: nodes.Element) -> nodes.Element:
         name = described[2].strip()
         return nodes.paragraph(name, "", nodes.literal("", name))
     return next(cell.findall(nodes.paragraph), nodes.paragraph())
+
+
+def _role_of(directive: str, argument: str) -> str | None:
+    """For a directive that describes something: what kind of thing, which may be unknown."""
+    if directive.startswith("auto") and directive[4:] in (*_OBJECTS, "module"):
+        return "autodoc"
+    is_of_setting = re.search(r"describe|conf|setting", directive) and re.match(
+        r"[\w.-]+", argument
+    )
+    return _OBJECTS.get(directive, "" if is_of_setting else None)
 
 
 class RstReader:
@@ -185,7 +204,7 @@ class RstReader:
         elif isinstance(item, nodes.field) and item[0].astext().startswith(("param ", "arg ")):
             name, lead = item[0].astext().split()[-1], "Parameters:"
             first.insert(0, nodes.paragraph(item[0].astext(), "", nodes.literal("", name)))
-        elif isinstance(item, nodes.definition_list_item):
+        elif isinstance(item, nodes.definition_list_item | nodes.field):
             first.insert(
                 0,
                 nodes.paragraph(
@@ -195,8 +214,7 @@ class RstReader:
                 ),
             )
         if first:
-            is_entry = is_plain or len(first) > 1 or not isinstance(item, nodes.field)
-            passage = self._passage(first, "item" if is_entry else "paragraph", ": ")
+            passage = self._passage(first, "item", ": ")
             passage.lead, self._outline.lead = lead, passage.text
         entry, described = self._outline.lead if first else "", len(self._page.passages)
         self._children(body, level)
@@ -239,7 +257,9 @@ class RstReader:
             if isinstance(node, nodes.Text):
                 piece = piece.replace("`", "'")
                 piece = piece if passage.kind == "heading" else UNMARKED.sub(r"`\1`", piece)
-            elif isinstance(node, nodes.literal):
+            elif isinstance(node, nodes.literal) or (
+                isinstance(node, nodes.strong) and NAME_IN_BOLD.fullmatch(piece[:300])
+            ):
                 piece = "`" + piece.replace("`", "'") + "`"
             elif isinstance(node, nodes.inline):
                 piece = self._outline.role(passage, here, node.get("role", ""), piece)
@@ -307,14 +327,16 @@ class RstReader:
             table: Any = inner._parse(text, below)
             rows = [row for part in table or [] for row in part if isinstance(row, nodes.list_item)]
             inner._table([list(row.children[0].children) for row in rows if row.children])
-        elif name in _OBJECTS or (name.startswith("auto") and name[4:] in (*_OBJECTS, "module")):
-            outline.documents(start, level, argument, _OBJECTS.get(name, "autodoc"))
+        elif (role := _role_of(name, argument)) is not None:
+            outline.documents(start, level, argument, role)
             here, members = options.get("members", (line, ""))
             for member in re.findall(r"\w+", members):
                 outline.documents(here, level + 1, f"{argument.partition('(')[0]}.{member}")
             if name == "automodule":
                 outline.module = argument
             outline.close(level + 1)
+            for here, value in filter(None, map(options.get, ("default", "value"))):
+                RstReader(outline, self._depth + 1).read(f"Default: {value}", here)
             inner.read(text, below)
             outline.close(level)
         elif name not in (*_NOT_PROSE, *_OF_ANOTHER_TIME):

@@ -11,7 +11,7 @@ from weakref import WeakKeyDictionary
 from ledger._doccheck.findings import Place
 from ledger._doccheck.pages import Block
 from ledger._doccheck.shell import PLAIN
-from ledger._doccheck.source import parse
+from ledger._doccheck.source import Function, parse
 
 PYTHON_BLOCKS = (
     "python",
@@ -41,6 +41,14 @@ def snippets(block: Block) -> list[Snippet]:
     if block not in _FOUND:
         _FOUND[block] = list(_in_block(block))
     return _FOUND[block]
+
+
+def is_stub(function: Function) -> bool:
+    """It has no body, and so states a signature."""
+    return not function.decorator_list and all(
+        isinstance(child, ast.Expr) and isinstance(child.value, ast.Constant)
+        for child in function.body
+    )
 
 
 def _in_block(block: Block) -> Iterator[Snippet]:

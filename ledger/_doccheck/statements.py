@@ -13,7 +13,7 @@ from ledger._doccheck.source import parse
 from ledger._doccheck.values import UNKNOWN
 from ledger._util.words import excerpt
 
-FLAG = re.compile(r"(?<![\w-])--?[A-Za-z][\w-]*")
+FLAG = re.compile(r"(?<![\w-])(?:--[A-Za-z][\w-]*(?:\.[A-Za-z][\w-]*)*|-[A-Za-z][\w-]*)")
 
 _NUMBER = r"-?\d+(?:[,_]\d{3})*(?:\.\d+)?(?:e-?\d+)?"
 _VALUE = re.compile(
@@ -39,11 +39,11 @@ _CONSTANT = re.compile(
     r"(?:is|equals|has\s+the\s+value)(?:\s+(?:currently|set\s+to|fixed\s+at|equal\s+to))*\s"
     r"|=|(?P<aside>\((?:currently\s)?|:))"
 )
-_NAME = re.compile(r"--?[A-Za-z].*|[$.]?\*{0,2}[A-Za-z_][\w.]*(?:\s*[:=( ].*)?", re.DOTALL)
+_NAME = re.compile(r"--?[A-Za-z].*|[$.]?\*{0,2}[A-Za-z_][\w.-]*(?:\s*[:=( ].*)?", re.DOTALL)
 _ENTRY = re.compile(
     r"((?:`[^`]+`(?: [A-Z]+\b)?(?:\s*(?:,|/|\||or)?\s*(?=`-))?)+"
-    r"|--?[A-Za-z][^:–—\n]*?|\*{0,2}[A-Za-z_]\w*)"
-    r"(?:\s*[:(–—]|\s+--?\s|\s*$)"
+    r"|--?[A-Za-z][^:–—\n]*?|\*{0,2}[A-Za-z_]\w*(?:-\w+)*)"
+    r"(?:\s*[:(–—]|\s+(?:--?|=|Defaults?)\s|\s*$)"
 )
 _DOTTED = re.compile(r"[a-z_]\w*(?:\.\w+)*\.[A-Z]\w+")
 _LABELS = {"default", "defaults", "type", "note"}
@@ -274,7 +274,7 @@ def matches(stated: Stated, actual: object) -> bool | None:
         return True if word in _NOTHING else None
     if str(actual) in (stated.text, text.strip("\"'")) or (word in _NOTHING and not actual):
         return True
-    is_sentinel = actual == -1 or (isinstance(actual, str) and actual.startswith("__"))
+    is_sentinel = repr(actual) == "-1" or (isinstance(actual, str) and actual.startswith("__"))
     if is_sentinel or (_DOTTED.fullmatch(text) and _DOTTED.fullmatch(str(actual))):
         # So do sentinels such as -1, and one object may be imported under several names.
         return None
@@ -283,8 +283,9 @@ def matches(stated: Stated, actual: object) -> bool | None:
         return True if _literal(text) == actual else None
     if isinstance(actual, bool):
         return _TRUTH[word] is actual if word in _TRUTH else None
-    if re.fullmatch(r"0\d+", word):  # perhaps octal
-        return None
+    if re.fullmatch(r"0\d{1,20}", word):
+        is_mode = isinstance(actual, int) and re.fullmatch("[0-7]+", word)
+        return actual in (int(word), int(word, 8)) if is_mode else None
     if word in _SPELLED and not stated.literal:
         word = str(_SPELLED.index(word))
     number = re.fullmatch(rf"({_NUMBER})\s?([a-z%]*)", word)

@@ -23,7 +23,7 @@ _FILE = re.compile(
     r"|releases|design(?:[-_]\w+)?|dev-docs|news(?:fragments)?|changes)/"
     r"|(?:^|[/_-])(?:plan|design|delta|prd|migration|migrating|migrate)\.\w+$"
     r"|(?:^|[/_-])(?:vs|comparisons|migrate_to|coming[-_]from)[/_.-]|(?:^|/)(?-i:PR|SPEC|RFC)[-_]"
-    r"|(?:^|/)(?:upgrading|(?-i:HISTORY|CHANGES|NEWS|NOTES))\.|(?:^|/)(?:v_?)?\d+\.\d+[\w.]*$|20\d\d-\d\d-\d\d",
+    r"|(?:^|/)(?:upgrad(?:e|ing)|(?-i:HISTORY|CHANGES|NEWS|NOTES))\.|(?:^|/)(?:v_?)?\d+\.\d+[\w.]*$|20\d\d-\d\d-\d\d",
     re.IGNORECASE,
 )
 # These name a feature as often as a record of releases.

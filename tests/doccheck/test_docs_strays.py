@@ -41,6 +41,9 @@ PAIRS = {
     "commands": ("## Tools\n\n- `wget`: a\n- `jq`: b", "## Commands\n\n- `bake`: a\n- `cool-down`: b\n- `reheat`: c"),
     "other language": ("```go\nread_shelf(a)\n```", "Call `read_shelf(a)`."),
     "comment": (PY("# as in my_module.load_rack()"), PY("# Use --retry-count to try again")),
+    "default of a noun": ("The default shelf count is 6.", "The default shelf count is 7."),
+    "default in help": ("```\n  --retries N  Tries (default: 3)\n```", "```\n  --retries N  Tries (default: 4)\n```"),
+    "package": (PY("from clay import load_clay"), PY("from kilns import Oven, Recipe")),
     "arguments in JSON": ('```json\n{"args": ["other", "--max-depth"]}\n```', '```json\n{"args": ["kiln", "--retries", "--mode", "--shelf-name"]}\n```'),
 }  # fmt: skip
 # ruff: noqa: E501

@@ -30,7 +30,8 @@ def check_strays(survey: Survey, checks: Checks) -> None:
         code, message = _finding(stray)
         own = checks["name" if code == "unknown-name" else stray.mention.kind]
         message += "" if stray.mention.kind == "default" else hint(stray.nearest)
-        own.record(False if weight > 0 else None, stray.place, code, message)
+        if weight > 0 or "trace" not in stray.signs:  # A trace has been counted as the project's.
+            own.record(False if weight > 0 else None, stray.place, code, message)
 
 
 def strays_of(
@@ -47,6 +48,7 @@ def strays_of(
     held = {key for key, verdict in verdicts if verdict}
     for stray, key in survey.defaults.strays():
         if key not in held:
+            held.add(key)  # A row may give one default under two names.
             yield stray, key in differing
 
 
@@ -64,4 +66,5 @@ def _finding(stray: Stray) -> tuple[str, str]:
         return "unknown-variable", f"Nothing reads the environment variable {name}."
     if "setting" in stray.signs:
         return "unknown-setting", f"Nothing reads the setting {name}."
-    return "unknown-name", f"The code has no {name}."
+    verb = "declares" if "trace" in stray.signs else "has"
+    return "unknown-name", f"The code {verb} no {name}."

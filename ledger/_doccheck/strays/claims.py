@@ -12,22 +12,17 @@ from ledger._doccheck.statements import (
     Stated,
     Statement,
     entry_subject,
-    read_value,
     stated_defaults,
     statements,
 )
 from ledger._doccheck.strays.mentions import signs_if
 
 _MAX_SUBJECTS = 12
-_DEFAULT = re.compile(r"`[^`]*`|\b(defaults?)\b", re.IGNORECASE)
-_LITERAL = re.compile(
-    r"`[^`]+`|\"[^\"]+\"|(?<!\w)'[^' ]+'|(?<![\w.-])(?:\d+(?:\.\d+)*|[Tt]rue|[Ff]alse)(?![\w-])"
-)
-_MARKS_BEFORE = re.compile(r"\s*(?:\(|is |, )(?:the |by )?$")
-_ASSIGNED = re.compile(r"(-{0,2}[A-Za-z_][\w.-]*) ?= ?(\S+)")
+_ASSIGNED = re.compile(r"(-{0,2}[A-Za-z_][\w.-]*)(?:: [^=]+)? ?==? ?(\S+)")
 _PARAMETER = re.compile(
     r"\b(\w+)(?:: [^=,]+)? ?= ?(-?[\d.]+|True|False|'[^']*'|\"[^\"]*\")(?=[,)\]])"
 )
+_DECLARED = re.compile(r"(\w+) ?: [^=]+(?:= |, default=)(\S+)")
 _KEY = re.compile(r"[\s#\"']*(?:export |-e )?([A-Za-z_][\w.-]*)[\"']? *[=:]")
 
 
@@ -51,13 +46,13 @@ def claims(page: Page) -> Iterator[Claim]:
         for passage in passages:
             stated = list(statements(passage))
             for statement in stated:
-                yield _claim(passage, statement, set(), index)
+                yield _claim(passage, statement, index)
             yield from _in_signature(passage, index)
-            taken = {passage.sentence_bounds(own.offset) for own in stated}
-            for found in _DEFAULT.finditer(passage.text):
-                if found[1] and passage.sentence_bounds(found.start()) not in taken:
-                    taken.add(passage.sentence_bounds(found.start()))
-                    yield from _loosely_stated(passage, found, index)
+            for text, offset in passage.spans():
+                if declared := _DECLARED.fullmatch(text[:300]):
+                    value, subjects = Stated(declared[2]), [(declared[1], "signature")]
+                    if all(own.value.text != text for own in stated):
+                        yield Claim(value, passage.at(offset), subjects, set(), "", index)
     for block in page.blocks:
         yield from _in_block(block) if "default" in block.text.lower() else ()
 
@@ -71,30 +66,7 @@ def _in_signature(passage: Passage, series: int) -> Iterator[Claim]:
             yield Claim(Stated(found[2]), place, subjects, set(), "", series)
 
 
-def _loosely_stated(passage: Passage, default: re.Match[str], series: int) -> Iterator[Claim]:
-    """A value in a sentence that speaks of a default in no set form."""
-    text = passage.text
-    literals = list(_LITERAL.finditer(text, *passage.sentence_bounds(default.start())))
-    before = [own for own in literals if own.start() < default.start()][-1:]
-    marked = [own for own in before if _MARKS_BEFORE.match(text, own.end(), default.start())]
-    after = [own for own in literals if own.start() > default.start()]
-    values = [own for own in after if not re.fullmatch(r"`(--[\w-]+|\w+[_(][\w()]+)`", own[0])]
-    for found in (marked or values or before)[:1]:
-        if value := read_value(text[found.start() : found.start() + 400]):
-            between = text[default.end() : found.start()]
-            signs = signs_if(
-                loose=True,
-                marked=marked,
-                value_first=not (marked or values),
-                far=len(between.split()) > 6,
-                linked=re.search(r"\b(?:is|to|of|uses?|at|on)\s+(?:\w+\s+)?$|[:=]\s*$", between),
-                several=len(values) > 1,
-            )
-            statement = Statement("", value, passage.at(found.start()), offset=found.start())
-            yield _claim(passage, statement, signs, series)
-
-
-def _claim(passage: Passage, statement: Statement, signs: set[str], series: int) -> Claim:
+def _claim(passage: Passage, statement: Statement, series: int) -> Claim:
     value, offset = statement.value, statement.offset
     given = [(statement.subject, "named" if statement.certain else "guessed")]
     if value.literal and (assigned := _ASSIGNED.fullmatch(value.text)):
@@ -111,9 +83,9 @@ def _claim(passage: Passage, statement: Statement, signs: set[str], series: int)
     given += [(entry_subject(lead) or "", "lead")]
     given += [(title, "heading") for title in _titled("".join(passage.headings[-1:]))]
     given += [(own[1], "passage") for own in spans[:_MAX_SUBJECTS]]
-    given += [(own, "noun") for own in _nouns(passage.text[first:last], value.text)]
+    given += [(own, "noun") for own in _nouns(passage.text[first:last])]
     subjects = [(name, how) for text, how in given for name in _names(text)]
-    signs |= signs_if(row=passage.cells, constant=statement.subject.startswith("="))
+    signs = signs_if(row=passage.cells, constant=statement.subject.startswith("="))
     return Claim(value, statement.place, subjects, signs, passage.text[first:last], series)
 
 
@@ -125,15 +97,11 @@ def _titled(heading: str) -> list[str]:
     ]
 
 
-def _nouns(sentence: str, value: str) -> list[str]:
-    """As in "the default read timeout" and "on port 80"."""
-    forms = (
-        r"(?i)default,? (?:the )?([a-z]+)(?: ([a-z]+))?",
-        rf"([a-z]+) ([a-z]+) \W?{re.escape(value)}",
-    )
-    found = filter(None, (re.search(form, " ".join(sentence.split())) for form in forms))
-    pairs = [own.groups("") for own in found]
-    return [name for one, two in pairs for name in (f"{one}_{two}", two, one) if len(name) > 3]
+def _nouns(sentence: str) -> list[str]:
+    """As in "the default read timeout"."""
+    found = re.search(r"(?i)\bdefault,?\s+(?:the\s+)?([a-z]+)(?:\s+([a-z]+))?", sentence)
+    one, two = found.groups("") if found else ("", "")
+    return [name for name in (f"{one}_{two}", two, one) if len(name) > 3]
 
 
 def _names(text: str) -> list[str]:

@@ -40,7 +40,7 @@ class DefaultSurvey:
         for name, found_as in claim.subjects:
             if self._may_have(name, claim.value):
                 return _Judged(claim, True)
-            if any(matches(claim.value, own) is False for own in self._declared.of(name)):
+            if self._differing(name, claim.value):
                 return _Judged(claim, False, name, found_as)
         return _Judged(claim)
 
@@ -65,22 +65,30 @@ class DefaultSurvey:
                 name = f"{own.name} is given as {claim.value.text[:80]}"
                 mention = Mention(name, "default", claim.place, claim.signs)
                 yield (
-                    Stray(mention, claim.place, signs, excerpt(self._differing(own)[0])),
+                    Stray(
+                        mention,
+                        claim.place,
+                        signs,
+                        excerpt(self._differing(own.name, claim.value)[0]),
+                    ),
                     claim.key,
                 )
 
     def others(self) -> Iterator[tuple[Claim, bool]]:
         """The defaults that are stated and are no strays, with whether each is known to hold."""
-        stated = (own for own in self._judged if own.holds or "loose" not in own.claim.signs)
-        return ((own.claim, bool(own.holds)) for own in stated if own.holds is not False)
+        return ((own.claim, bool(own.holds)) for own in self._judged if own.holds is not False)
 
-    def _differing(self, own: _Judged) -> list[object]:
-        values = self._declared.of(own.name)
-        return [value for value in values if matches(own.claim.value, value) is False]
+    def _differing(self, name: str, stated: Stated) -> list[object]:
+        values = self._declared.of(name)
+        if values and all(own in (None, UNKNOWN) for own in values):
+            values = self._declared.possible(name)
+        # A sentence beside a name is its help.
+        values = [own for own in values if not (isinstance(own, str) and own.count(" ") > 3)]
+        return [value for value in values if matches(stated, value) is False]
 
     def _signs(self, own: _Judged) -> set[str]:
         claim, name, value, declared = own.claim, own.name, own.claim.value, self._declared
-        values, actual = declared.of(name), self._differing(own)[0]
+        values, actual = declared.of(name), self._differing(name, value)[0]
         different = len({repr(one) for one in values if one not in (None, UNKNOWN)})
         options = declared.options(name)
         text = value.text.strip("\"'")
@@ -90,6 +98,8 @@ class DefaultSurvey:
             subject_compound=is_compound(name),
             subject_option=options,
             subject_variable=name.isupper(),
+            only_possible=not different,
+            one_possible=not different and len(self._differing(name, value)) == 1,
             one_value=different == 1,
             many_values=different > 2,
             may_be_none=None in values,
@@ -110,4 +120,4 @@ class DefaultSurvey:
 
 def _scopes(claim: Claim) -> dict[str, object]:
     file = claim.place.file
-    return {"series": (file, claim.series), "page": file, "kind": "loose" in claim.signs}
+    return {"series": (file, claim.series), "page": file, "kind": None}

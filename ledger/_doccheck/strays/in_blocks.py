@@ -26,6 +26,8 @@ _HELP_ENTRY = re.compile(
 )
 _LEADING = re.compile(r" *([a-z]+(?:_[a-z\d]+)+)(?: *[:=(]| +#)")
 _DOTTED = re.compile(r"(?:-m |: |= ?)[\"']?(\w+(?:\.\w+)+)[\"']?(?:$|[ ,])")
+_QUOTED_DOTTED = re.compile(r"[\"'](\w+(?:\.\w+)+(?::\w+)?)[\"']")
+_CLASS = re.compile(r"[:=] *[\"']?((?:[A-Z]+[a-z\d]+){2,6})[\"']?(?:$|[,} ])")
 _ARGUMENTS = re.compile(r'\bargs"?:|^ *(?:- )?"?--\S*$')
 _UNSET = re.compile(r" *# ?(?:export )?([A-Z][A-Z\d]*_\w+)=")
 
@@ -33,7 +35,8 @@ _UNSET = re.compile(r" *# ?(?:export )?([A-Z][A-Z\d]*_\w+)=")
 def in_blocks(page: Page, own: Collection[str], others: Collection[str]) -> Iterator[Mention]:
     """`own` are the project's names for itself, and `others` those of other tools."""
     for block in page.blocks:
-        if block.language in _SETTINGS:
+        first = block.text.lstrip().partition("\n")[0]
+        if block.language in _SETTINGS or (_TABLE.fullmatch(first) and "=" in block.text):
             yield from _keys(block, own)
         is_read = block.language not in (*PLAIN, *PYTHON_BLOCKS, *SHELLS) or (
             bool(snippets(block)) and "->" not in block.text
@@ -44,10 +47,13 @@ def in_blocks(page: Page, own: Collection[str], others: Collection[str]) -> Iter
             for name, signs in _starting(line, is_read=is_read):
                 described = help_entry(lines, index)
                 yield Mention(name, kind_of(name), place, signs, *where, described=described)
-            dotted = None if block.language in PYTHON_BLOCKS else _DOTTED.search(line)
-            parts = dotted[1].split(".") if dotted else [""]
+            dotted = _QUOTED_DOTTED.search(line)
+            dotted = dotted or (None if block.language in PYTHON_BLOCKS else _DOTTED.search(line))
+            parts = re.split("[.:]", dotted[1]) if dotted else [""]
+            if value := block.language in (*_SETTINGS, "jsonnet") and _CLASS.search(line):
+                yield Mention(value[1], "name", place, {"quoted"}, *where)
             for outer, name in pairwise(parts if parts[0] in own else ()):
-                signs = {"imported", "member", "of_own"}
+                signs = {"imported", "member", "of_own", "quoted"}
                 yield Mention(name, kind_of(name), place, signs, *where, outer)
             if comment := re.search(r"(?:^| )# (.*)", line):
                 passage = Passage(place, comment[1], "paragraph", block.headings)
@@ -93,7 +99,8 @@ def _keys(block: Block, own: Collection[str]) -> Iterator[Mention]:
                 environment=kind == "variable",
                 of_own=tool in own,
                 own_table=tool in own,
-                of_other=is_foreign or (is_of_tool and tool.partition(".")[0] not in own),
+                of_other=is_of_tool and tool.partition(".")[0] not in own,
+                keys_of_other=is_foreign,
                 json=block.language.startswith("json"),
                 holder=not key[3].strip("{[ "),
             )

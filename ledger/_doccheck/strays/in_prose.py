@@ -44,7 +44,9 @@ def in_passage(passage: Passage, others: Collection[str], series: object) -> Ite
                 if is_called_a(prose, "command") or (is_entry and _lists_commands(passage)):
                     kind, signs = "command", {*signs, "command"}
                 elif "unmarked" in signs or not (
-                    signs & {"called", "role", "entry", "member"} or is_called_a(prose, kind)
+                    signs & {"called", "role", "entry", "member", "valued"}
+                    or (name.istitle() and not signs & {"within_span", "heading"})
+                    or is_called_a(prose, kind)
                 ):
                     continue
             yield Mention(name, kind, passage.place.below(line), signs, *where, owner, prose)
@@ -63,6 +65,7 @@ def _tokens(passage: Passage) -> Iterator[tuple[str, int, InProse, set[str]]]:
             end = start + len(token)
             is_entry = start < len(entry) + 8 and token in entry_words
             is_marked = span or is_entry or text.startswith("()", end)
+            is_marked = is_marked or (is_compound(token) and text.startswith(" class", end))
             # In the signature `move(key)`, the name may only stand for what is passed.
             if (
                 is_heading
@@ -105,6 +108,8 @@ def _names(
     """Each with its kind, its owner and its signs."""
     if token.startswith("-"):  # as in `-x/--exclude`
         yield from ((flag, "option", "", signs) for flag in LONG_FLAG.findall(token))
+        if re.fullmatch("-[A-Za-z]", token) and not signs & {"within_span", "unmarked"}:
+            yield token, "option", "", {*signs, "short"}
     elif FILE.fullmatch(token):
         yield token.removeprefix("./"), "file", "", signs
     elif re.fullmatch(r"[a-z]+(?:-[a-z]+)+", token):

@@ -1,11 +1,15 @@
 """The members, keywords, keys and undefined names in a page's Python."""
 
 import ast
+import sys
 from collections.abc import Collection, Hashable, Iterator
+from difflib import get_close_matches
 from itertools import pairwise
 
+from ledger._doccheck.api import Api
+from ledger._doccheck.function_source import parameters
 from ledger._doccheck.pages import Block, Page
-from ledger._doccheck.snippets import snippets
+from ledger._doccheck.snippets import is_stub, snippets
 from ledger._doccheck.source import Function, imported, last_name
 from ledger._doccheck.strays.mentions import Mention, is_compound, kind_of, signs_if
 from ledger._doccheck.values import is_environment, reads_environment
@@ -26,8 +30,9 @@ def _root(node: ast.AST) -> str:
 class PythonMentions:
     """Follows only whether a variable came from the project or from another package."""
 
-    def __init__(self, packages: Collection[str], defined: Collection[str]) -> None:
-        self._packages, self._defined = packages, defined
+    def __init__(self, api: Api, defined: Collection[str]) -> None:
+        self._packages, self._defined = sorted(api.packages), defined
+        self._outside = api.source.outside_packages | sys.stdlib_module_names
         self._origins: dict[str, str] = {}
         # What the examples of any page define, or take from other packages.
         self.introduced: set[str] = set()
@@ -55,6 +60,17 @@ class PythonMentions:
         is_own = root in self._packages or (root in self._defined and is_compound(root))
         return "of_own" if is_own else "of_unknown"
 
+    def _in_place_of_own(self, node: ast.Import | ast.ImportFrom) -> set[str]:
+        """The signs that a package which the project never imports is meant as its own."""
+        top = next(imported(node))[1].partition(".")[0]
+        if top in self._packages or top in self._outside or _is_relative(node):
+            return set()
+        names = [own.name for own in node.names] if isinstance(node, ast.ImportFrom) else []
+        return signs_if(
+            gives_own=names and all(own in self._defined and not own.islower() for own in names),
+            like_package=get_close_matches(top, self._packages, 1, 0.8),
+        )
+
     def _bind(self, node: ast.AST) -> None:
         match node:
             case ast.Assign([ast.Name(name)]) | ast.Name(name, ast.Store()) if name.isupper():
@@ -64,7 +80,9 @@ class PythonMentions:
             case ast.Import() | ast.ImportFrom():
                 for name, dotted in imported(node):
                     is_own = dotted.partition(".")[0] in self._packages
-                    self._origins[name] = "of_own" if is_own else "of_other"
+                    is_own |= bool(self._in_place_of_own(node))
+                    other = "of_unknown" if _is_relative(node) else "of_other"
+                    self._origins[name] = "of_own" if is_own else other
                     self.introduced.update([] if is_own else [name, *dotted.split(".")])
             case (
                 ast.Assign([ast.Name(name)], value)
@@ -95,6 +113,8 @@ class PythonMentions:
                     if parts[0] in self._packages:
                         for outer, name in pairwise(parts):
                             yield name, alias, {"imported", "member", "of_own"}, outer, outer
+                if signs := self._in_place_of_own(node):
+                    yield next(imported(node))[1].partition(".")[0], node, signs, id(node), ""
             case ast.Attribute(owner, name, context):
                 signs = signs_if(
                     member=True,
@@ -109,6 +129,15 @@ class PythonMentions:
                 yield name, node, {"setting"}, id(block), ""
             case ast.Subscript(owner, ast.Constant(str(name)) as key) if is_environment(owner):
                 yield name, key, {"environment"}, id(block), ""
+            case ast.Subscript(owner, ast.Constant(str(name)) as key) if is_compound(name):
+                signs = {"key", "subscript", self._origin(owner)}
+                yield from [(name, key, signs, last_name(owner), "")] if name.isidentifier() else []
+            case ast.FunctionDef() | ast.AsyncFunctionDef() if (
+                is_stub(node) and not node.col_offset
+            ):
+                yield node.name, node, {"stub"}, id(block), ""
+                for own, _ in parameters(node):
+                    yield own.arg, own, {"stub", "keyword"}, id(node), node.name
             case ast.Call(_, [ast.Constant(str(name)) as key, *_]) if reads_environment(node):
                 yield name, key, {"environment"}, id(block), ""
             case ast.Call(called, _, keywords):
@@ -129,6 +158,10 @@ class PythonMentions:
                     name = part.name if isinstance(part, Function) else getattr(target, "id", "")
                     signs = {"override", self._origin(base)}
                     yield from [(name, part, signs, id(node), last_name(base))] if name else []
+
+
+def _is_relative(node: ast.Import | ast.ImportFrom) -> bool:
+    return isinstance(node, ast.ImportFrom) and node.level > 0
 
 
 def _line(node: ast.AST) -> int:

@@ -26,22 +26,32 @@ class Owners:
             return [own for own in items if self._signatures.of(own)]
         if not mention.owner or mention.kind not in ("name", "variable"):
             return []
-        holding = Counter(
+        holding: Counter[griffe.Object] = Counter(
             item.parent
             for name in nsmallest(50, known)
             for item in self._api.by_name.get(name, [])[:20]
             if item.parent
         )
         named = self._by_letters.get(mention.owner.replace("_", "").lower(), [])[:20]
-        return named or [own for own, shared in holding.most_common(1) if shared > 1]
+        voted = [own for own, shared in holding.most_common(1) if shared > 1]
+        # A variable may be named after one thing, and hold another.
+        is_outvoted = voted and holding[voted[0]] > max(map(holding.__getitem__, named), default=0)
+        return voted if is_outvoted and mention.owner.islower() else named or voted
 
     def of(self, mention: Mention, known: Collection[str]) -> tuple[set[str], set[str]]:
         """Its parameters or members, and the signs that it is what the text means."""
         items = self._items(mention, known)
         held = self._signatures.defaults if "keyword" in mention.signs else self._api.names_in
         names = {name for item in items for name in held(item)}
+        below = (other for item in items for other in self._api.subclasses[item.path][:50])
         return names, signs_if(
+            of_subclass=any(mention.name in other.members for other in below),
             owner_known=items,
+            owner_exact=len(items) == 1
+            and items[0].name == mention.owner
+            and not items[0].is_module,
+            owner_module=any(item.is_module for item in items),
+            owner_has_subclasses=any(self._api.subclasses[item.path] for item in items),
             owner_unknown=mention.owner and not items and "shell" not in mention.signs,
             owner_closed=items and all(self._lacks(item, mention) for item in items),
             owner_fits=items and known and 3 * len(names.intersection(known)) >= 2 * len(known),

@@ -17,11 +17,13 @@ def _table() -> dict[str, dict[str, str]]:
     return {row["sign"]: row for row in csv.DictReader(lines, delimiter="\t")}
 
 
+def worth(sign: str, kind: str) -> int:
+    return int(_table().get(sign, {}).get(kind, 0))
+
+
 def points(stray: Stray) -> float:
     """Above 0, the stray is reported."""
     if not stray.signs:
         return 0
-    signs, table = stray.signs | {START: 1}, _table()
-    return math.fsum(
-        int(table[own][stray.mention.kind]) * signs[own] for own in signs.keys() & table
-    )
+    signs = stray.signs | {START: 1}
+    return math.fsum(worth(own, stray.mention.kind) * value for own, value in signs.items())

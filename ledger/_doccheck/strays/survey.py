@@ -50,7 +50,7 @@ class Survey:
         vocabulary = self._vocabulary = Vocabulary(api, programs, variables)
         pages = [page for page in pages if page.owner is None]
         self._others = self._other_tools(pages)
-        self._python = PythonMentions(api.packages, vocabulary.defined)
+        self._python = PythonMentions(api, vocabulary.defined)
         self._mentions = [own for page in pages for own in self._mentions_in(page) if own.name]
         self._times = Counter(own.name for own in self._mentions)
         self._of_others = {own.name for own in self._mentions if "of_other" in own.signs}
@@ -100,7 +100,7 @@ class Survey:
             )
             if standing == "own" or (is_unexplained and is_counted(mention.name)):
                 scopes.add(mention, is_own=standing == "own")
-            if is_stray:
+            if is_stray or ("trace" in signs and "of_other" not in mention.signs):
                 scopes.place(mention)
                 strays.append((mention, signs))
             elif mention.kind == "variable" and standing != "own":

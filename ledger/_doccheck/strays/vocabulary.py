@@ -11,6 +11,7 @@ from typing import Literal
 
 from ledger._doccheck.api import OF_PYDANTIC, Api
 from ledger._doccheck.likeness import COMMON_TOOLS, STANDARD_NAMES, Likeness
+from ledger._doccheck.naming import SAMPLE_FOLDER
 from ledger._doccheck.programs import Programs, takes_plugins
 from ledger._doccheck.source import Function
 from ledger._doccheck.strays.mentions import LONG_FLAG, Kind, Mention, is_compound, signs_if
@@ -18,7 +19,14 @@ from ledger._doccheck.strays.mentions import LONG_FLAG, Kind, Mention, is_compou
 # A name may also be nobody's in particular, as `append` and `--help` are.
 Standing = Literal["own", "stray", "common"]
 
-_COMMON_FLAGS = {"--help", "--help-all", "--version", "--install-completion", "--show-completion"}
+_COMMON_FLAGS = {
+    "-h",
+    "--help",
+    "--help-all",
+    "--version",
+    "--install-completion",
+    "--show-completion",
+}
 _OF_HYDRA = {"--config-name", "--config-path", "--config-dir", "--multirun", "--cfg"}
 _OF_THE_SYSTEM = re.compile(
     r"(?:PYTHON(?!_)|PIP_|UV_|LC_|GIT_|CUDA_|SSL|CONDA_|OMP_|DOCKER_|LD_|TORCH_|CURL_|OTEL_|NCCL_"
@@ -52,6 +60,7 @@ class Vocabulary:
         if "docopt" in source.outside_packages:  # It makes options of a help text.
             texts = [module.text for module in source.modules.values()]
         self._flags.update(flag for text in texts for flag in LONG_FLAG.findall(text))
+        self._short_flags = {own for text in texts for own in re.findall(r"(?<![\w-])-\w\b", text)}
         self._computed_flags = {
             glob for own in programs.commands for glob in own.computed_flags if glob.strip("-*")
         }
@@ -131,7 +140,7 @@ class Vocabulary:
             is_name = name in self._files.names or name in source.outside_names
             return "common" if is_name else "stray", signs_if(a_word=source.mentions(name))
         if name in self._files.names or source.mentions(name):
-            return "own", set()
+            return "own", self._traces(name)
         snake = re.sub("(?<=[a-z])(?=[A-Z])", "_", bare).lower()
         forms = [bare, f"--{snake.replace('_', '-')}", name.replace("_", "-")]
         forms += [snake, snake.upper()] if not bare[0].isupper() else []
@@ -139,6 +148,23 @@ class Vocabulary:
             respelled=any(map(source.mentions, forms)),
             part_of_own=name in self._parts,
             in_comments=name in self.homes,
+        )
+
+    def _traces(self, name: str) -> set[str]:
+        """If the project has the word but declares no such thing, where it has it."""
+        source, forms = self._source, {name, name.replace("-", "_")}
+        if name in self._files.names or name in self.variables or name in source.outside_names:
+            return set()
+        paths = {path for form in forms for path in self.homes.get(form, ())}
+        is_in_core = any(not SAMPLE_FOLDER.match(path) for path in paths)
+        if is_in_core and not (forms.isdisjoint(self._declared) and name not in source.strings):
+            return set()
+        is_in_python = not forms.isdisjoint(source.words)
+        return {"trace"} | signs_if(
+            trace_outside_python=not is_in_python,
+            trace_in_samples=is_in_python and not is_in_core,
+            trace_of_use=name in source.attributes,
+            trace_in_one_file=len(paths) == 1,
         )
 
     @cached_property
@@ -150,7 +176,11 @@ class Vocabulary:
     def _option(self, flag: str) -> tuple[Standing, set[str]]:
         if flag in _COMMON_FLAGS or ("hydra" in self._source.words and flag in _OF_HYDRA):
             return "common", set()
-        if self._is_written_out(flag) or (self._is_field(flag) and not self._spells_options):
+        if (
+            flag in self._short_flags
+            or self._is_written_out(flag)
+            or (self._is_field(flag) and not self._spells_options)
+        ):
             return "own", set()
         is_abbreviated = self._abbreviates and any(own.startswith(flag) for own in self._flags)
         if is_abbreviated or any(fnmatchcase(flag, glob) for glob in self._computed_flags):

@@ -1,0 +1,123 @@
+"""Forms of pages and code, each in a project of its own. The points are not fitted to these."""
+
+import pytest
+from doccheck.test_docs_statements import PROJECT, examine, problems
+from doccheck.test_docs_strays import AROUND
+from doccheck.test_docs_unseen import MORE
+
+DIAMOND = """
+class Root:
+    def light(self, match=1): ...
+class Left(Root): ...
+class Middle(Left): ...
+class Right(Root):
+    def light(self, torch=1): ...
+class Far(Right): ...
+class Both(Left, Far): ...
+"""
+LIMITS = """
+def dry(drying_hours=12, file_mode=0o640): ...
+def read(config):
+    return config.getint("kiln", "soak_minutes", fallback=20)
+"""
+DOTS = """
+import argparse
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--log.level")
+    parser.parse_args()
+"""
+FILES = MORE | {
+    "src/kiln/diamond.py": DIAMOND,
+    "pyproject.toml": MORE["pyproject.toml"]
+    .replace("raku = []", "raku = [], slip = [], wood = []")
+    .replace('mix = "', 'dots = "kiln.dots:main", mix = "'),
+    "src/kiln/dots.py": DOTS,
+    "examples/one.py": "",
+    "examples/two.py": "",
+    "Makefile.shared.make": "polish:\n\ttrue\n",
+    "src/kiln/limits.py": LIMITS,
+    "src/kiln/shelves.py": "def stale(): ...",
+    "src/kiln/shelves/__init__.py": "def fresh(): ...",
+}
+# The page's name, its text, a word that makes it true, and one that makes it false.
+FORMS = {
+    "default in a comment": ("a.md", "```yaml\ndrying_hours: 1  # default: @\n```", "12", "24"),
+    "default of a fallback": ("a.md", "- `soak_minutes`: the soak (default: @)", "20", "30"),
+    "shared base": ("a.md", "```py\nfrom kiln.diamond import Both\nBoth().light(@=1)\n```", "torch", "match"),
+    "package beside a module": ("a.md", "```py\nfrom kiln.shelves import @\n```", "fresh", "stale"),
+    "command labelled as Python": ("a.md", "```python\npython -m kiln bake --@ mug\n```", "vent", "open"),
+    "preformatted text": ("a.md", "<pre>\n$ kiln bake --@ mug\n</pre>", "vent", "open"),
+    "comment after a backslash": ("a.md", "```sh\nkiln bake \\ # first\n  --@ mug\n```", "vent", "open"),
+    "choice": ("a.md", "```sh\nkiln bake --mode @ mug\n```", "your_mode", "warm"),
+    "section below the news": ("a.md", "# News\n\n2024-01-02: out\n\n## Use\n\n`kiln.@()`", "fire", "log"),
+    "listed extra": ("a.md", "These are the extras:\n\n- `raku`: a\n- `slip`: b\n- `@`: c", "wood", "salt"),
+    "table in HTML": ("a.md", "<table>\n<tr><th>Option<th>Default\n\n<tr>\n<td><code>--retries</code></td>\n<td>@</td></tr></table>", "3", "4"),
+    "highlighted span": ("a.md", "`--retries` defaults to `#!python @`.", "3", "4"),
+    "import in a span": ("a.md", "Write `from kiln import @`.", "Oven", "Stove"),
+    "dotted name in a string": ("a.md", "```py\nBACKENDS = ['kiln.core.@']\n```", "load_shelf", "load_shelves"),
+    "option with a dot": ("a.md", "```\nusage: dots [--@]\n```", "log.level", "log.depth"),
+    "default in octal": ("a.md", "`dry()` has a default `file_mode` of `@`.", "0640", "0600"),
+    "value of a directive": ("a.rst", ".. data:: MAX_SIZE\n   :value: @", "100", "200"),
+    "field of a setting": ("a.rst", ".. confval:: drying_hours\n\n   :default: ``@``", "12", "24"),
+    "name in bold": ("a.rst", "Call **kiln.@()** first.", "fire", "log"),
+    "second automodule": ("a.rst", ".. automodule:: examples.one\n\n.. automodule:: examples.two\n\n.. automodule:: kiln.@", "core", "engine"),
+    "included makefile": ("a.md", "```sh\nmake @\n```", "polish", "sand"),
+    "extras with a space": ("a.md", "```sh\npip install kiln[raku, @]\n```", "raku", "salt"),
+}  # fmt: skip
+# ruff: noqa: E501
+
+
+@pytest.mark.parametrize("name", FORMS)
+def test_a_form_is_read(name):
+    file, text, *words = FORMS[name]
+    pages = ({file: text.replace("@", word), "README.md": AROUND} for word in words)
+    assert [[own.file for own in problems(examine(FILES | page))] for page in pages] == [[], [file]]
+
+
+@pytest.mark.parametrize("form", ["[a](docs/{}.md)", "[a](#{})"])
+def test_a_readme_with_only_broken_links_has_a_finding_for_each(form):
+    text = "\n\n".join(map(form.format, ["one", "two", "three", "four", "five"]))
+    assert len(problems(examine(PROJECT | {"README.md": text}))) == 5
+
+
+@pytest.mark.parametrize(
+    ("file", "findings"),
+    [("docs/use.md", 1), ("src/kiln/templates/README.md", 0), ("docs/kiln-vs-clay.md", 0)],
+)
+def test_a_template_or_a_comparison_may_name_what_the_project_lacks(file, findings):
+    assert len(problems(examine(PROJECT | {file: "`kiln.ignite()`"}))) == findings
+
+
+def test_a_line_that_a_test_repeats_shows_the_present_name():
+    line = "pots = studio.{}(first_batch, keep_warm)"
+    files = {
+        "src/kiln/shelf.py": "def unload_all(a, b): ...\ndef unstack(a, b): ...",
+        "README.md": f"{AROUND}\n\n```py\nstudio = kiln.fire(1)\n{line.format('unload_pots')}\n```",
+        "tests/test_shelf.py": line.format("unload_all"),
+    }
+    [problem] = problems(examine(MORE | files))
+    assert problem.message == "The code has no unload_pots. The nearest is unload_all."
+
+
+@pytest.mark.parametrize(
+    ("parameters", "entry", "findings"),
+    [("pot", "heat", 1), ("pot", "int", 0), ("pot, _", "heat", 0), ("pot, _heat", "heat", 0)],
+)
+def test_a_docstring_may_list_a_type_or_an_unused_parameter(parameters, entry, findings):
+    code = f'def fire({parameters}):\n    """Fires.\n\n    :param {entry}: How hot.\n    """'
+    assert len(problems(examine({"kiln.py": code}))) == findings
+
+
+def test_a_name_that_only_an_example_still_has_is_found():
+    files = {
+        "examples/old.py": "import kiln\nkiln.read_shelf()",
+        "README.md": f"{AROUND}\n\nCall the `read_shelf()` function.",
+    }
+    [problem] = problems(examine(MORE | files))
+    assert problem.message == "The code declares no read_shelf. The nearest is load_shelf."
+
+
+@pytest.mark.filterwarnings("error")
+def test_an_odd_ignore_pattern_gives_no_warning():
+    assert problems(examine({".gitignore": "[[b]uilt", "README.md": "[a](built)"})) == []
