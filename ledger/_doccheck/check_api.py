@@ -149,6 +149,9 @@ class ApiCheck:
             reference = REFERENCE.fullmatch(text[:2000])
             if text in passage.linked_away or passage.roles.get(text) in ("envvar", "option"):
                 continue
+            is_of_other = re.search(r"\b([A-Z]\w+)'s $", passage.before(offset, 40))
+            if is_of_other and is_of_other[1].lower() in self._api.source.outside_packages:
+                continue
             if reference:
                 self._reference(reference, passage, offset)
 

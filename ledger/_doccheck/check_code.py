@@ -37,9 +37,16 @@ class CodeCheck:
             for node in ast.walk(tree)
             if isinstance(node, ast.Attribute) and isinstance(node.ctx, ast.Store)
         }
+        # The example's own subclass may be what the project then hands out.
+        classes = (node for node in ast.walk(tree) if isinstance(node, ast.ClassDef) and node.bases)
+        self._assigned |= {
+            own.name for node in classes for own in node.body if isinstance(own, Function)
+        }
         for node in tree.body:
             item = self._visit(node.value if isinstance(node, ast.Expr) else node)
-            if shown and isinstance(item, griffe.Attribute) and item.name.isupper():
+            # A doctest may have changed it.
+            is_shown = shown and not self._near
+            if is_shown and isinstance(item, griffe.Attribute) and item.name.isupper():
                 statement = Statement(item.name, Stated(shown), place.below(1))
                 compare(self._findings, statement, [self._api.value(item)], item.name)
 

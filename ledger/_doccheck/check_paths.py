@@ -46,7 +46,7 @@ def _anchors_of(page: Page) -> set[str]:
         *(re.sub(r"\{.*\}|:\w+:", "", title) for title in page.titles),
     ]
     for passage in page.passages:
-        names += re.findall(r"\{:?\s*#([\w.-]+)", passage.text)
+        names += re.findall(r"\{:?(?:[^{}]{0,200}\s)?#([\w.-]+)", passage.text)
         names += re.findall(r"^\(([\w.-]+)\)=", passage.text)
     # GitHub drops a sign such as ™, which would otherwise become letters.
     plain = [re.sub(r"[^\w\s]", "", title) for title in page.titles]
@@ -74,6 +74,7 @@ class PathCheck:
             for _, kind, target in page.targets
             if kind in ("snippet", "file")
         }
+        included |= {"_coverpage.md", "_sidebar.md", "_navbar.md"}  # by Docsify
         self._parts = {file for file in self._pages if posixpath.basename(file) in included}
         self._hints = 0
         self._by_name = self._files.by_name
@@ -129,7 +130,8 @@ class PathCheck:
             label = target.lower()
             is_known = label in self._labels or label in self._titles
             message = f"No page has the label {target}.{hint(nearest(label, self._labels))}"
-            verdict = is_known or (None if self._is_extended else False)
+            is_shown_plain = page.file.endswith(".md") and "conf.py" not in self._by_name
+            verdict = is_known or (None if self._is_extended or is_shown_plain else False)
             self.findings.record(verdict, place, "broken-anchor", message, (":ref:", label))
         else:
             endings = ("", ".rst", ".md", ".ipynb", ".txt") if kind == "doc" else ("",)
@@ -228,9 +230,12 @@ class PathCheck:
 
     def _is_reference(self, address: str) -> bool:
         is_dotted = bool(re.fullmatch(r"\w+(?:\.\w+)+", address))
-        return address.lower() in self._labels or (
-            is_dotted and address.partition(".")[0] in self._source.modules
+        top = address.partition(".")[0]
+        is_package = top in self._source.modules or top in self._source.outside_packages
+        is_python = (
+            is_dotted and is_package and not address.endswith((".md", ".rst", ".py", ".png"))
         )
+        return address.lower() in self._labels or is_python
 
     def _is_left_out_of_release(self, path: str) -> bool:
         """A source distribution often lacks images, hidden folders and notes for contributors."""

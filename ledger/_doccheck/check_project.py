@@ -19,6 +19,7 @@ _PLACEHOLDER = re.compile(
 _OF_SPHINX = (
     *("html", "dirhtml", "singlehtml", "latex", "latexpdf", "man", "epub", "text", "gettext"),
     *("clean", "linkcheck", "doctest", "coverage", "changes", "spelling", "help"),
+    *("json", "xml", "pickle", "htmlhelp", "texinfo", "info", "markdown"),
 )
 _LISTED = re.compile(r"`\[?([\w-]+)\]?`|([a-z][\w-]*) ?[:\t]")
 _RULE = re.compile(r"^([^\s:=#][^:=#\n]*)::?(?!=)", re.MULTILINE)

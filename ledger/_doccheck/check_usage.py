@@ -41,6 +41,8 @@ class UsageCheck:
         self.findings = findings
         self._source, self._programs = source, programs
         self._by_path = {module.path: module for module in source.modules.values()}
+        # As a default, if the user gives none.
+        self._inserts_command = any("argv.insert(" in own.text for own in source.modules.values())
         # That of the page which is being checked.
         self.folder = ""
 
@@ -211,7 +213,10 @@ class UsageCheck:
         if option:
             self.findings.holds((name, flag))
         elif (
-            command.may_have(flag) or PLACEHOLDER.search(flag[2:]) or self._is_handled_by_hand(flag)
+            command.may_have(flag)
+            or PLACEHOLDER.search(flag[2:])
+            or self._is_handled_by_hand(flag)
+            or (self._inserts_command and any(own.option(flag) for own in command.family()))
         ):
             self.findings.undecided()
         else:

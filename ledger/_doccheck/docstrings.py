@@ -17,6 +17,9 @@ from ledger._doccheck.statements import statements
 _GOOGLE_TITLE = re.compile(
     r"^(?=(?:Args|Arguments|Parameters|Params|Keyword Args):$)", re.MULTILINE
 )
+_OF_ANOTHER_TIME = re.compile(
+    r"(?m)^( *)\.\. (?:deprecated|versionchanged|versionremoved|todo)::.*(?:\n++\1 .*)*+"
+)
 _OTHER_TITLE = re.compile(r"(?i) *(?:returns?|yields?|raises?):? *")
 
 
@@ -36,6 +39,7 @@ def docstring_pages(api: Api) -> Iterator[Page]:
         session = re.compile(r"^ *>>> .*(?:\n *\S.*)*", re.MULTILINE)
         # Indented text is a section's body more often than it is code.
         prose = session.sub(lambda found: "\n" * found[0].count("\n"), text)
+        prose = _OF_ANOTHER_TIME.sub(lambda found: "\n" * found[0].count("\n"), prose)
         page = read_markdown(place.file, prose, place.line, item.path)
         for found in session.finditer(text):
             below = text.count("\n", 0, found.start())

@@ -301,7 +301,8 @@ class _Reader(Outline):
             elif child.type in ("link_open", "image"):
                 target = str(child.attrs.get("href") or child.attrs.get("src") or "")
                 # A badge is often given an anchor only so that a click leads nowhere.
-                if not (target.startswith("#") and f")]({target})" in inline.content):
+                is_badge = target.startswith("#") and f")]({target})" in inline.content
+                if not is_badge and inline.content != f"[]({target})":  # The second marks a place.
                     self.page.links.append((self.place(line), target))
                 linked = child.type == "link_open"
                 away = linked and "://" in target[:2000]

@@ -25,7 +25,7 @@ _NOT_NOW = re.compile(
     r" (?:exist|have|support|accept|allow|take)"
     r"|legacy|in v\d|(?:before|until|prior to) (?:version |v)?\d+\.\d|planned|hypothetical"
     r"|(?<![\w/.-])v\d+ (?:will|adds|brings|introduces|promotes)"
-    r"|coming soon|decide whether)\b|❌|^\[ \]|\((?:deleted|removed)\)",
+    r"|coming soon|decide whether|(?-i:TODO)|there will)\b|❌|^\[ \]|\((?:deleted|removed)\)",
     re.IGNORECASE,
 )
 # What follows these is named only to be set aside.
@@ -37,7 +37,7 @@ _SET_ASIDE = re.compile(
 )
 _SUPERSEDED = re.compile(
     r"\b(?:deprecated|no longer|formerly|previously(?=[,:])|used to be|hypothetical|were removed"
-    r"|was removed"
+    r"|was removed|before (?:the )?(?:version |v)\d+"
     r"|(?:older|earlier|previous|future) (?:versions?|releases?))\b"
     r"|\b(?:Type|Attribute|Import)Error\b|(?:not|n't) work\b"
     r"|^\W*(?:before|old|instead of|wrong|bad|incorrect)(?: \w+| \(.*\))?\W*$",

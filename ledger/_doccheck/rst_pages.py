@@ -328,7 +328,10 @@ class RstReader:
             rows = [row for part in table or [] for row in part if isinstance(row, nodes.list_item)]
             inner._table([list(row.children[0].children) for row in rows if row.children])
         elif (role := _role_of(name, argument)) is not None:
+            module = outline.module
+            outline.module = options.get("module", (line, module))[1]
             outline.documents(start, level, argument, role)
+            outline.module = module
             here, members = options.get("members", (line, ""))
             for member in re.findall(r"\w+", members):
                 outline.documents(here, level + 1, f"{argument.partition('(')[0]}.{member}")

@@ -111,6 +111,8 @@ def read_value(text: str) -> Stated | None:
     if not found:
         return None
     after = text[found.end() : found.end() + 40]
+    if found["bare"] is None and after[:1].isalnum() and not found["code"]:
+        return None  # Its quotes do not match.
     if found["bare"] is None:
         quoted = found["code"] or found["double"] or found["single"] or ""
         return Stated(quoted.replace("\n", " "), True, after)

@@ -13,7 +13,8 @@ _ALWAYS = (
     r"|(?:migrati\w+|upgrad\w+)[-_ ](?:guide|from|to)\b"
 )
 _TITLE = re.compile(
-    rf"{_ALWAYS}|^\W*(?:version |v)?\d+\.\d+\.\d+|^(?:version |v)\d+\.\d+|^unreleased|^legacy\b",
+    rf"{_ALWAYS}|^\W*(?:version |v)?\d+\.\d+\.\d+|^(?:version |v)\d+\.\d+|^unreleased|^legacy\b"
+    r"|\bversion <",
     re.IGNORECASE,
 )
 _FILE = re.compile(

@@ -63,6 +63,14 @@ FORMS = {
     "name in bold": ("a.rst", "Call **kiln.@()** first.", "fire", "log"),
     "second automodule": ("a.rst", ".. automodule:: examples.one\n\n.. automodule:: examples.two\n\n.. automodule:: kiln.@", "core", "engine"),
     "included makefile": ("a.md", "```sh\nmake @\n```", "polish", "sand"),
+    "anchor among attributes": ("a.md", "[a](#@)\n\nA picture{ width=3 #film }", "film", "photo"),
+    "link to a library's class": ("a.md", "[a](@.Field)", "pydantic", "nothing"),
+    "marker": ("a.md", "[@](TOC)", "", "contents"),
+    "promise": ("a.md", "@ call `kiln.ignite()`.", "TODO:", "Now"),
+    "example of a version": ("a.md", "@ v2:\n\n```py\nkiln.ignite()\n```", "Before", "With"),
+    "library's function": ("a.md", "Call @'s `fire(warmth=1)`.", "Pydantic", "Kiln"),
+    "member of an example's subclass": ("a.md", "```py\nclass Own(kiln.Oven):\n  def vent(self): ...\nkiln.Oven(1).@()\n```", "vent", "shut"),
+    "unmatched quotes": ("a.md", "`cone` of `fire()` defaults to @'.", "''six", "'ten"),
     "extras with a space": ("a.md", "```sh\npip install kiln[raku, @]\n```", "raku", "salt"),
 }  # fmt: skip
 # ruff: noqa: E501
@@ -121,3 +129,16 @@ def test_a_name_that_only_an_example_still_has_is_found():
 @pytest.mark.filterwarnings("error")
 def test_an_odd_ignore_pattern_gives_no_warning():
     assert problems(examine({".gitignore": "[[b]uilt", "README.md": "[a](built)"})) == []
+
+
+@pytest.mark.parametrize(("directive", "findings"), [("versionchanged", 0), ("note", 1)])
+def test_a_docstring_may_speak_of_an_earlier_version(directive, findings):
+    code = f'"""Fires.\n\n.. {directive}:: 2\n   It calls `kiln.ignite()`.\n"""'
+    assert len(problems(examine({"kiln/__init__.py": code}))) == findings
+
+
+@pytest.mark.parametrize(("line", "findings"), [("sys.argv.insert(1, 'dip')", 0), ("", 1)])
+def test_a_program_may_insert_its_default_command(line, findings):
+    code = PROJECT["src/kiln/glaze.py"] + f"    {line}"
+    files = {"src/kiln/glaze.py": code, "README.md": "`glaze --coats 1`"}
+    assert len(problems(examine(PROJECT | files))) == findings

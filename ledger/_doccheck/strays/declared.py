@@ -2,7 +2,7 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache, cached_property
 from itertools import chain, pairwise
 
@@ -11,7 +11,8 @@ from ledger._doccheck.function_source import parameters
 from ledger._doccheck.source import Codebase, keyword, last_name
 from ledger._doccheck.values import UNKNOWN, value_of
 
-_MAX_VALUES = 200
+# A name that has more is too common for one to be meant.
+_MAX_VALUES = 20
 
 
 class Declared:
@@ -94,7 +95,7 @@ class Declared:
         ):
             values += [value_of(node, source) for node in nodes]
             nodes = others if all(own in (None, UNKNOWN) for own in values) else []
-        return (values + [value_of(node, source) for node in nodes])[:_MAX_VALUES]
+        return _distinct(values + [value_of(node, source) for node in nodes])
 
     def _possible(self, name: str) -> list[object]:
         """Other values that it is given, any of which may be what takes the place of None."""
@@ -109,7 +110,12 @@ class Declared:
         ]
         nodes += [own for top in (True, False) for own in self._assigned.get((plain, top), [])]
         values = (value_of(part, source) for node in nodes for part in _alternatives(node))
-        return list({repr(own): own for own in values if own is not UNKNOWN}.values())
+        return _distinct(own for own in values if own is not UNKNOWN)
+
+
+def _distinct(values: Iterable[object]) -> list[object]:
+    distinct = list({repr(own): own for own in values}.values())
+    return distinct if len(distinct) <= _MAX_VALUES else [UNKNOWN]
 
 
 def _plain(name: str) -> str:

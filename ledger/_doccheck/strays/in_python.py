@@ -4,6 +4,7 @@ import ast
 import sys
 from collections.abc import Collection, Hashable, Iterator
 from difflib import get_close_matches
+from heapq import nsmallest
 from itertools import pairwise
 
 from ledger._doccheck.api import Api
@@ -31,7 +32,10 @@ class PythonMentions:
     """Follows only whether a variable came from the project or from another package."""
 
     def __init__(self, api: Api, defined: Collection[str]) -> None:
-        self._packages, self._defined = sorted(api.packages), defined
+        self._packages, self._defined = api.packages, defined
+        self._installed = nsmallest(
+            20, (own for own in api.packages if api.modules[own].is_init_module)
+        )
         self._outside = api.source.outside_packages | sys.stdlib_module_names
         self._origins: dict[str, str] = {}
         # What the examples of any page define, or take from other packages.
@@ -68,7 +72,7 @@ class PythonMentions:
         names = [own.name for own in node.names] if isinstance(node, ast.ImportFrom) else []
         return signs_if(
             gives_own=names and all(own in self._defined and not own.islower() for own in names),
-            like_package=get_close_matches(top, self._packages, 1, 0.8),
+            like_package=get_close_matches(top[:80], self._installed, 1, 0.8),
         )
 
     def _bind(self, node: ast.AST) -> None:
@@ -78,10 +82,10 @@ class PythonMentions:
             case ast.Name(name, ast.Load()) if name.isupper() and name in self._origins:
                 self.introduced.add(name)
             case ast.Import() | ast.ImportFrom():
+                is_meant = bool(self._in_place_of_own(node))
+                other = "of_unknown" if _is_relative(node) else "of_other"
                 for name, dotted in imported(node):
-                    is_own = dotted.partition(".")[0] in self._packages
-                    is_own |= bool(self._in_place_of_own(node))
-                    other = "of_unknown" if _is_relative(node) else "of_other"
+                    is_own = is_meant or dotted.partition(".")[0] in self._packages
                     self._origins[name] = "of_own" if is_own else other
                     self.introduced.update([] if is_own else [name, *dotted.split(".")])
             case (

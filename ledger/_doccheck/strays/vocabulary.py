@@ -212,6 +212,7 @@ class Vocabulary:
         is_foreign = _OF_OTHER_TOOLS.fullmatch(name) and not has_own_prefix
         if (
             is_part
+            or f"_{name}" in source.words
             or name.endswith(self._ends)
             or (_OF_THE_SYSTEM.fullmatch(name) and not has_own_prefix)
         ):
