@@ -341,12 +341,15 @@ class ApiCheck:
         subject = re.split(r"[:= (]", statement.subject.lstrip("=*"))[0]
         if subject in self._variables or not re.fullmatch(r"[A-Za-z_][\w.]*", subject):
             return
+        is_default = not statement.subject.startswith("=")
         statement = replace(statement, subject=subject)
         owner, _, name = subject.rpartition(".")
         owners = self._meanings.titled(owner, passage.headings) if owner else []
         if any(name in self._signatures.defaults(item) for item in owners):
             self.findings.check_default(owners, replace(statement, subject=name))
             return
+        if is_default and any(map(self._is_of_enum, self._meanings.lookup(subject))):
+            return  # It has no default, so that is another's.
         if name.isupper() or owner:
             self._constant(statement, passage)
             return
@@ -355,6 +358,11 @@ class ApiCheck:
         items = [item for item in described if subject in self._signatures.defaults(item)]
         if items:
             self.findings.check_default(items, statement)
+
+    def _is_of_enum(self, found: Found) -> bool:
+        owner = found.parent if isinstance(found, griffe.Attribute) else None
+        bases = self._api.ancestry(owner)[1] if isinstance(owner, griffe.Class) else ()
+        return any(base.endswith("Enum") for base in bases)
 
     def _constant(self, statement: Statement, passage: Passage) -> None:
         if self._near and f"`{statement.subject}` =" in passage.text:

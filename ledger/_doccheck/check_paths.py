@@ -291,7 +291,10 @@ class PathCheck:
         if {_letters(wanted), _letters(re.sub(r"[-_]\d+$", "", wanted))} & self._anchors[path]:
             return True
         is_generated = path in self._generated
-        is_label = anchor.lower() in self._labels
+        # MyST looks among the pages too.
+        is_label = anchor.lower() in self._labels or (
+            "conf.py" in self._by_name and f"{anchor}.md" in self._by_name
+        )
         # A directive gives an anchor to each object that it describes.
         is_generated |= any(passage.roles for passage in self._pages[path].passages) and (
             "." in anchor or self._source.mentions(anchor.removeprefix("module-"))

@@ -14,7 +14,8 @@ from ledger._doccheck.shell import CommandLine, command_lines
 
 _WITH_EXTRAS = re.compile(r"(?<![\w./-])([A-Za-z][\w.-]*|\./?)\[([\w, .-]+)\]")
 _PLACEHOLDER = re.compile(
-    r"(?:extras?|name|feature|target|group|option|provider|command)(?:-?name|s|-?\d)?|\.+|-"
+    r"(?:extras?|name|feature|target|group|option|provider|plugin|command)(?:-?name|s|-?[\dn])?"
+    r"|\.+|-"
 )
 _OF_SPHINX = (
     *("html", "dirhtml", "singlehtml", "latex", "latexpdf", "man", "epub", "text", "gettext"),

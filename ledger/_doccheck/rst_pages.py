@@ -26,6 +26,8 @@ _MAX_DEPTH = 8
 # With `;;` for its `::`, docutils keeps a directive as a comment, whole.
 _OPENING = re.compile(r"^([ |*+-]*\.\. +)(\|[^|\n]+\| +)?(\w[\w:.+-]*?) ?::(?= |$)", re.MULTILINE)
 _DIRECTIVE = re.compile(r"([\w:.+-]+);;(.*)")
+# The fields that say something other than a name.
+_OF_SPHINX = re.compile(r"(?:r?type|returns?|yields?|raises?|except(?:ion)?|meta)\b|\S+ ")
 _CODE = ("code", "code-block", "sourcecode", "code-tab", "doctest", "testcode", "ipython", "prompt")
 _NOT_PROSE = (
     "raw",
@@ -190,8 +192,8 @@ class RstReader:
 
     def _item(self, item: Any, lead: str, level: int) -> None:
         """A term, a field or an option is joined to the first paragraph that describes it."""
-        is_plain = isinstance(item, nodes.list_item)
-        body = item if is_plain else item[-1]
+        kind: Kind = "item"
+        body = item if isinstance(item, nodes.list_item) else item[-1]
         first = [body.pop(0)] if len(body) and isinstance(body[0], nodes.paragraph) else []
         if isinstance(item, nodes.option_list_item):
             flags = ", ".join(f"`{flag.astext()}`" for flag in item.findall(nodes.option_string))
@@ -204,6 +206,8 @@ class RstReader:
         elif isinstance(item, nodes.field) and item[0].astext().startswith(("param ", "arg ")):
             name, lead = item[0].astext().split()[-1], "Parameters:"
             first.insert(0, nodes.paragraph(item[0].astext(), "", nodes.literal("", name)))
+        elif isinstance(item, nodes.field) and _OF_SPHINX.match(item[0].astext()):
+            kind = "paragraph"
         elif isinstance(item, nodes.definition_list_item | nodes.field):
             first.insert(
                 0,
@@ -214,7 +218,7 @@ class RstReader:
                 ),
             )
         if first:
-            passage = self._passage(first, "item", ": ")
+            passage = self._passage(first, kind, ": ")
             passage.lead, self._outline.lead = lead, passage.text
         entry, described = self._outline.lead if first else "", len(self._page.passages)
         self._children(body, level)

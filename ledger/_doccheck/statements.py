@@ -154,7 +154,8 @@ def statements(passage: Passage) -> Iterator[Statement]:
             for name in _row_subjects(passage, entry):
                 if title != "value" or name.rpartition(".")[2].isupper():
                     below = "".join(passage.text.split("\t")[:column]).count("\n")
-                    yield Statement(name, value, passage.place.below(below))
+                    given = f"={name}" if title == "value" else name
+                    yield Statement(given, value, passage.place.below(below))
     for found in _FURTHER.finditer(passage.text) if "default" in passage.text.lower() else ():
         if value := read_value(passage.text[found.start("value") :][:400]):
             start = found.start("name")

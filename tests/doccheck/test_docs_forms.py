@@ -17,6 +17,8 @@ class Both(Left, Far): ...
 """
 LIMITS = """
 def dry(drying_hours=12, file_mode=0o640): ...
+class Fuel(enum.Enum):
+    GAS = "gas"
 def read(config):
     return config.getint("kiln", "soak_minutes", fallback=20)
 """
@@ -71,6 +73,9 @@ FORMS = {
     "library's function": ("a.md", "Call @'s `fire(warmth=1)`.", "Pydantic", "Kiln"),
     "member of an example's subclass": ("a.md", "```py\nclass Own(kiln.Oven):\n  def vent(self): ...\nkiln.Oven(1).@()\n```", "vent", "shut"),
     "unmatched quotes": ("a.md", "`cone` of `fire()` defaults to @'.", "''six", "'ten"),
+    "field of a function": ("a.rst", ".. function:: fire(pot)\n\n   It has few parameters.\n\n   :@: A number.", "rtype", "param warmth"),
+    "member of an enumeration": ("a.md", "| Name | @ |\n|-|-|\n| `Fuel.GAS` | `cosine` |", "Default", "Value"),
+    "placeholder extra": ("a.md", "`pip install kiln[raku,@]`", "extraN", "salt"),
     "extras with a space": ("a.md", "```sh\npip install kiln[raku, @]\n```", "raku", "salt"),
 }  # fmt: skip
 # ruff: noqa: E501
@@ -124,6 +129,7 @@ def test_a_name_that_only_an_example_still_has_is_found():
     }
     [problem] = problems(examine(MORE | files))
     assert problem.message == "The code declares no read_shelf. The nearest is load_shelf."
+    assert problems(examine(MORE | files | {"examples/old.py": "def read_shelf(): ..."})) == []
 
 
 @pytest.mark.filterwarnings("error")
@@ -141,4 +147,10 @@ def test_a_docstring_may_speak_of_an_earlier_version(directive, findings):
 def test_a_program_may_insert_its_default_command(line, findings):
     code = PROJECT["src/kiln/glaze.py"] + f"    {line}"
     files = {"src/kiln/glaze.py": code, "README.md": "`glaze --coats 1`"}
+    assert len(problems(examine(PROJECT | files))) == findings
+
+
+@pytest.mark.parametrize(("anchor", "findings"), [("guide", 0), ("manual", 1)])
+def test_myst_takes_an_anchor_for_the_name_of_a_page(anchor, findings):
+    files = {"docs/conf.py": "", "docs/a.md": f"[a](#{anchor})"}
     assert len(problems(examine(PROJECT | files))) == findings

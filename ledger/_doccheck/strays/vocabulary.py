@@ -78,6 +78,13 @@ class Vocabulary:
         self._declared.update(
             name for scope in scopes if not scope.parent for name in scope.bindings
         )
+        self._of_samples = {
+            name
+            for scope in source.inner_scope.values()
+            if scope.module.is_sample
+            for name, bindings in scope.bindings.items()
+            if not all(isinstance(value, str) for _, value in bindings)
+        }
         self._paths = self._files.by_name
         # Whether it writes out its options, rather than making them of fields or parameters.
         self._spells_options = True
@@ -153,7 +160,8 @@ class Vocabulary:
     def _traces(self, name: str) -> set[str]:
         """If the project has the word but declares no such thing, where it has it."""
         source, forms = self._source, {name, name.replace("-", "_")}
-        if name in self._files.names or name in self.variables or name in source.outside_names:
+        known = (self._files.names, self.variables, source.outside_names, self._commands)
+        if any(name in names for names in (*known, self._of_samples)) or f"--{name}" in self._flags:
             return set()
         paths = {path for form in forms for path in self.homes.get(form, ())}
         is_in_core = any(not SAMPLE_FOLDER.match(path) for path in paths)
