@@ -213,6 +213,24 @@ class _Reader(Outline):
 
     def _html_block(self, html: str, line: int) -> None:
         comments = self._html(html, line)
+        self._html_content(html, line)
+        self._waiting += comments
+        ignores = any(comment.directive.verb == "ignore" for comment in comments)
+        # Markdown counts the text after a comment that starts a line as part of the comment's HTML.
+        rest = html.rpartition("-->")[2]
+        if comments and rest.strip():
+            last = line + html.count("\n", 0, len(html) - len(rest))
+            if ignores:
+                self.ignored = range(last, last + 1)
+            self._passage(_PARSER.parseInline(rest.strip()), last)
+        elif ignores:
+            self._ignores_next = True
+
+    def _html_content(self, html: str, line: int) -> None:
+        if self._ignores_next and re.search(r"<(?:pre|tr)\b|</table", html):
+            self.ignored = range(line, line + html.count("\n") + 1)
+            # An empty line parts one table into several blocks.
+            self._ignores_next = not re.search("<pre|</table", html)
         if shown := _PREFORMATTED.match(html):
             self.block(line, "", unescape(shown[1]))
         for row in html_rows(html) if "<tr" in html else ():
@@ -227,17 +245,6 @@ class _Reader(Outline):
                 self.add(passage)
         if "</table" in html:
             self._html_columns = []
-        self._waiting += comments
-        ignores = any(comment.directive.verb == "ignore" for comment in comments)
-        # Markdown counts the text after a comment that starts a line as part of the comment's HTML.
-        rest = html.rpartition("-->")[2]
-        if comments and rest.strip():
-            last = line + html.count("\n", 0, len(html) - len(rest))
-            if ignores:
-                self.ignored = range(last, last + 1)
-            self._passage(_PARSER.parseInline(rest.strip()), last)
-        elif ignores:
-            self._ignores_next = True
 
     def _html(self, html: str, line: int) -> list[Comment]:
         comments, own_line, counted = [], line, 0

@@ -154,3 +154,17 @@ def test_a_program_may_insert_its_default_command(line, findings):
 def test_myst_takes_an_anchor_for_the_name_of_a_page(anchor, findings):
     files = {"docs/conf.py": "", "docs/a.md": f"[a](#{anchor})"}
     assert len(problems(examine(PROJECT | files))) == findings
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<pre>$ kiln bake --open</pre>",
+        "<table><tr><td>a\n\n<tr><td><code>kiln.log()</code></table>",
+    ],
+)
+def test_a_comment_ignores_the_html_below_it_and_no_more(html):
+    for comment, findings in (("", 2), ("<!-- ledger: ignore -->", 1)):
+        found = problems(examine(PROJECT | {"README.md": f"{comment}\n{html}\n\n`kiln.ignite()`"}))
+        assert len(found) == findings
+        assert any("ignite" in own.message for own in found)
