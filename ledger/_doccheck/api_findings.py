@@ -10,6 +10,7 @@ from ledger._doccheck.inference import Inference
 from ledger._doccheck.likeness import PLACEHOLDER
 from ledger._doccheck.signatures import REQUIRED, Signatures
 from ledger._doccheck.statements import Stated, Statement, compare
+from ledger._doccheck.values import UNKNOWN
 
 
 class ApiFindings(DocFindings):
@@ -46,6 +47,11 @@ class ApiFindings(DocFindings):
     def check_default(self, items: list[griffe.Object], statement: Statement) -> None:
         name = statement.subject
         values = [known[name] for known in map(self.signatures.defaults, items) if name in known]
+        # It may be given as a constant or as a member of an enumeration.
+        text = statement.value.text
+        named = map(self.api.value, self.api.by_name.get(text, []) if text.isupper() else [])
+        if any(own is not UNKNOWN and own in values for own in named):
+            values.append(text)
         what = f"The default of {name}" + (f" in {items[0].path}" if len(items) == 1 else "")
         compare(self, statement, [] if REQUIRED in values else values, what)
 

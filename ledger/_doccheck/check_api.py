@@ -27,6 +27,7 @@ _FILE_ENDINGS = {
     *("pem", "key", "crt", "pt", "pkl", "jsonl", "ts", "tsx", "pdf", "jpg", "gz", "ipynb", "bin"),
     *("ai", "net", "zip", "png", "svg", "xml", "sqlite", "service", "readthedocs", "git", "pid"),
 }
+_TO_BE_SET = re.compile(r"(?i)\b(?:set|chang|overrid|modif|edit)")
 _OTHER_LANGUAGE = re.compile(r"(?i)javascript|typescript")
 _LISTED = re.compile(r"\*{0,2}([a-z_]\w*)(?:\s*:[^=]*)?(?:\s*=\s*(.+))?")
 _PARAMETER_TITLE = re.compile(r"\b(?:param(?:eter)?s?|arg(?:ument)?s?|kwargs)\b", re.IGNORECASE)
@@ -51,6 +52,7 @@ class ApiCheck:
         self._near = existing(self._api.find(page.owner)) if page.owner else None
         self._code = CodeCheck(self._api, self.findings, self._near)
         self._code.usual = {} if page.owner else self._examples.usual
+        self._code.written = page.modules_shown() - self._api.source.files.names
         self._meanings = Meanings(self._api, self._near, self._code, self.findings)
         # For a section of the page, the function whose signature it shows.
         self._signed: dict[tuple[str, ...], list[griffe.Object]] = {}
@@ -140,7 +142,7 @@ class ApiCheck:
         for text, offset in spans:
             if assignment := re.fullmatch(r"((?:\w+\.)*[A-Z][A-Z0-9_]+) = (.+)", text):
                 statement = Statement(assignment[1], Stated(assignment[2]), passage.at(offset))
-                if not re.search(r"\b(set|chang|overrid)", passage.sentence(offset), re.I):
+                if not _TO_BE_SET.search(f"{passage.lead[-200:]} {passage.sentence(offset)}"):
                     self._constant(statement, passage)
             if re.match(r"from \w[\w.]* import ", text) and (tree := parse(text)):
                 self._code.run(tree, passage.at(offset), "")
@@ -293,7 +295,8 @@ class ApiCheck:
         known = sum(form is not None and form[1] in signature.defaults for form in forms)
         titles = [first.lead[-60:], *first.headings[-1:], *(title for title, _ in first.cells[:1])]
         is_titled = any(_PARAMETER_TITLE.search(title) for title in titles)
-        is_plain = items[0].is_function and not first.lead.rstrip().endswith(":")
+        # A table says by its first title what it lists.
+        is_plain = items[0].is_function and not (first.cells or first.lead.rstrip().endswith(":"))
         is_nested = re.match(r"`?[a-z_]+`?\s*[:(–—-]", first.lead)
         # A plain word in a title names a method, or a class, only by chance.
         is_signed = first.headings in self._signed or "(" in "".join(first.headings[-2:])

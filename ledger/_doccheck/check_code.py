@@ -29,6 +29,8 @@ class CodeCheck:
         # What the project's other pages always mean by a name that this one does not introduce.
         self.usual: dict[str, Instance] = {}
         self.bound: list[tuple[str, Meaning]] = []
+        # The modules that the page has the reader write.
+        self.written: set[str] = set()
 
     def run(self, tree: ast.Module, place: Place, shown: str) -> None:
         self._place = place
@@ -183,9 +185,10 @@ class CodeCheck:
             self.names[name] = None
             self._misspelled_package(dotted, self._at(alias))
             is_relative = isinstance(node, ast.ImportFrom) and node.level > 0
+            is_made_up = PLACEHOLDER.search(alias.name) or self.written & set(dotted.split("."))
             if (
                 is_relative
-                or (PLACEHOLDER.search(alias.name) and not existing(self._api.find(dotted)))
+                or (is_made_up and not existing(self._api.find(dotted)))
                 or dotted.partition(".")[0] not in self._api.packages
             ):
                 continue

@@ -20,6 +20,10 @@ _ON_GITHUB = re.compile(
 _MAX_ADDRESS = 2000
 # Each hint compares a name with all others.
 _MAX_HINTS = 100
+_MAKES_PAGES = re.compile(
+    r"(?im)^[^#\n]{0,200}(?:apidoc|autoapi|autodoc2|autosummary|automodapi|gallery|exhale"
+    r"|collections|def setup|subprocess|shutil|os\.system|\.write|symlink|\.connect\()"
+)
 _SITE_SETTINGS = (
     "mkdocs.yml",
     "mkdocs.yaml",
@@ -85,11 +89,10 @@ class PathCheck:
         self._titles = {title.lower() for page in pages for title in page.titles}
         self._page_names = {PurePosixPath(file).stem for file in self._pages}
         self._page_folders = {PurePosixPath(file).parent.name for file in self._pages}
-        # Sphinx's extensions make pages and labels, or take them from other projects.
-        self._is_extended = any(
-            own.path.endswith("conf.py") and re.search("extensions|def setup", own.text)
-            for own in source.modules.values()
-        )
+        # Sphinx's extensions make labels, or take them from other projects. Some make pages.
+        of_sphinx = [own.text for own in source.modules.values() if own.path.endswith("conf.py")]
+        self._is_extended = any(re.search("extensions|def setup", text) for text in of_sphinx)
+        self._makes_pages = any(map(_MAKES_PAGES.search, of_sphinx))
         self._slugs = {slug for page in pages for slug in page.slugs}
         packages = {
             posixpath.dirname(module.path)
@@ -123,7 +126,9 @@ class PathCheck:
             path = re.sub(r"^(?:\.*/)+", "", target)
             exists = self._files.find(path, ["", posixpath.dirname(page.file)])
             exists = exists or (None if self._may_be_built(path) else exists)
-            message = f"There is no {path} to include.{self._hint(path) if exists is False else ''}"
+            message = (
+                f"There is no {path} to include.{self.hint_for(path) if exists is False else ''}"
+            )
             verdict = exists if self._has_site else None
             self.findings.record(verdict, place, "broken-link", message, posixpath.split(path))
         elif kind == "ref":
@@ -149,7 +154,7 @@ class PathCheck:
             # A page may be included by another, from whose folder its links lead.
             is_open |= page.file in self._parts and bool(self._files.ending_in(target))
             is_open |= "/" not in page.file and kind == "doc" and "conf.py" in self._by_name
-            if kind == "doc" and self._is_extended:
+            if kind == "doc" and self._makes_pages:
                 is_open |= not has_twin(posixpath.basename(target), self._page_names)
             message = f"The link leads to {paths[0]}, which does not exist."
             verdict = True in verdicts or (None if is_open else False)
@@ -171,7 +176,7 @@ class PathCheck:
         self._hints += 1
         return self._hints <= _MAX_HINTS
 
-    def _hint(self, path: str) -> str:
+    def hint_for(self, path: str) -> str:
         if not self._may_hint():
             return ""
         folder, name = posixpath.split(posixpath.normpath(path))
@@ -189,7 +194,7 @@ class PathCheck:
         if web and web[1] in self._repositories:
             path, exists = web[3], self._files.exists(web[3])
             message = f"The link leads to {path}, which does not exist."
-            message += self._hint(path) if exists is False else ""
+            message += self.hint_for(path) if exists is False else ""
             about = (target, posixpath.basename(path))
             self.findings.record(exists, place, "broken-link", message, about)
             return
@@ -215,7 +220,7 @@ class PathCheck:
         about = self._about(page, *posixpath.split(path))
         if not exists:
             message = f"The link leads to {path}, which does not exist."
-            message += self._hint(path) if exists is False else ""
+            message += self.hint_for(path) if exists is False else ""
             self.findings.record(exists, place, "broken-link", message, about)
         elif anchor and path in self._pages:
             titles, found = self._pages[path].titles, self._has_anchor(path, anchor)

@@ -13,6 +13,7 @@ from ledger._doccheck.check_examples import ExampleCheck
 from ledger._doccheck.check_paths import PathCheck
 from ledger._doccheck.check_project import ProjectCheck
 from ledger._doccheck.check_tests import TestCheck
+from ledger._doccheck.check_trees import TreeCheck
 from ledger._doccheck.coverage import DocsCoverage, UnreadPage
 from ledger._doccheck.docstrings import check_parameter_lists, docstring_pages
 from ledger._doccheck.files import Files, is_own, is_test, patterns
@@ -73,6 +74,7 @@ def examine_docs(
     paths = PathCheck(source, pages)
     checks = (names, commands, environment, paths)
     packages = ProjectCheck(files, packaging, commands.findings)
+    trees = TreeCheck(source, paths)
     checked = []
     examples = ExampleCheck(files, programs.entry_points, settings.seconds)
     tests = TestCheck(files, settings)
@@ -83,7 +85,7 @@ def examine_docs(
         examples.check(page, execute=execute)
         if all(comment.directive.arguments != "page" for comment in page.comments_with("ignore")):
             try:
-                for check in (*checks, packages):
+                for check in (*checks, packages, trees):
                     check.check(page)
                 checked.append(page)
             except RecursionError:

@@ -218,12 +218,18 @@ class Files:
         return self._words(others - settings) | self._words(settings, r"\$\{?(?:env:)?(\w+)")
 
     @cached_property
+    def _tests(self) -> list[str]:
+        python = (path for path in self.paths if path.endswith(".py"))
+        return [path for path in python if is_test(path) or not is_own(path)]
+
+    @cached_property
     def words_in_tests(self) -> set[str]:
-        return self._words(
-            path
-            for path in self.paths
-            if path.endswith(".py") and (is_test(path) or not is_own(path))
-        )
+        return self._words(self._tests)
+
+    @cached_property
+    def defined_in_tests(self) -> set[str]:
+        """Their fakes, fixtures and helpers."""
+        return self._words(self._tests, r"(?m)^(?:class|def|async def) (\w+)")
 
     def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
         """Of the smallest, as far as they are readable and worth searching."""

@@ -46,6 +46,7 @@ TYPES = ("str", "int", "float", "bool", "dict", "list", "tuple", "callable")
 MADE_UP = re.compile(
     r"(?i:(?:^|[_/-])(?:my|your|some|foo|baz|foobar|xxx|xyz|name_of)(?:[_./-]|$))|XYZ|XXX|NNN"
     r"|(?:^|/)(?:My|Your|Some|Foo)[A-Z][a-z]|(?:^|/)(?:my|your)(?!sql|py|st)[a-z]+(?:\.|$)"
+    r"|(?:^|/)(?:example|script|module|file|test)_name\."
 )
 PLACEHOLDER = re.compile(
     MADE_UP.pattern + r"|(?i:(?:^|[_-])(?:bar|example|xx?)(?:[_-]|$))"

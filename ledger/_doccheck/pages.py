@@ -20,7 +20,7 @@ _NOT_NOW = re.compile(
     r"|(?:was|were|been) (?:moved|extracted|merged|split)"
     r"|deprecated|no longer|formerly|previously(?! (?!named|called)\w+ed\b)"
     r"|(?:it|this|that) used to|used to be|not yet"
-    r"|(?:older|earlier|previous|future) (?:versions?|releases?)|there (?:is|are) no"
+    r"|(?:older|earlier|previous|future) (?:versions?|releases?)|there (?:is|are)(?: \w+ly)? no"
     r"|(?:has|have) no|(?<!you )(?<!which )(?:does not|doesn't|do not|don't)"
     r" (?:exist|have|support|accept|allow|take)"
     r"|legacy|in v\d|(?:before|until|prior to) (?:version |v)?\d+\.\d|planned|hypothetical"
@@ -51,6 +51,7 @@ _COUNTER_EXAMPLE = re.compile(
     r"# ?(?:❌|(?:before|old|bad|wrong|incorrect|deprecated|don't)(?: \w+)? ?(?:[:(-]|$))",
     re.IGNORECASE | re.MULTILINE,
 )
+_FILE_TITLE = re.compile(r"# (?:File: )?(?:[\w-]+/)*(\w+)\.py\b")
 _RAISES = re.compile(r"#.*\b(?:Type|Attribute|Import)Error\b")
 # What writers often leave out of a code span: flags, constants and paths.
 UNMARKED = re.compile(
@@ -158,6 +159,10 @@ class Page:
 
     def comments_with(self, verb: str) -> list[Comment]:
         return [comment for comment in self.comments if comment.directive.verb == verb]
+
+    def modules_shown(self) -> set[str]:
+        """The names of those whose path heads a block."""
+        return {title[1] for own in self.blocks if (title := _FILE_TITLE.match(own.text))}
 
     def siblings(self) -> Iterator[list[Passage]]:
         """The passages, in runs that belong to one list, table or section."""

@@ -15,10 +15,10 @@ from ledger._util.words import excerpt
 
 FLAG = re.compile(r"(?<![\w-])(?:--[A-Za-z][\w-]*(?:\.[A-Za-z][\w-]*)*|-[A-Za-z][\w-]*)")
 
-_NUMBER = r"-?\d+(?:[,_]\d{3})*(?:\.\d+)?(?:e-?\d+)?"
+_NUMBER = r"-?\d+(?:[,_ \u00a0\u2009\u202f]\d{3})*(?:\.\d+)?(?:e-?\d+)?"
 _VALUE = re.compile(
     r"\s*(?:`(?P<code>[^`]+)`|[\"“](?P<double>[^\"”]*)[\"”]|'(?P<single>[^']*)'"
-    r"|(?P<bare>\[\]|\{\}|[^\s,;()\[\]`]+(?:,\d{3})*))"
+    r"|(?P<bare>\[\]|\{\}|\d{1,3}(?:[^\S\t\n]\d{3})+\b|[^\s,;()\[\]`]+(?:,\d{3})*))"
 )
 _DEFAULT = re.compile(
     r"`[^`]*`(?!\s+by\s+default)|\b(?P<phrase>default(?:s|ing)?\s+to|falls\s+back\s+to"
@@ -295,7 +295,7 @@ def matches(stated: Stated, actual: object) -> bool | None:
     if number and (isinstance(actual, int | float) or re.fullmatch(_NUMBER, str(actual))):
         unit = number[2] or "".join(re.findall(r"^\s?([a-z%]+)", stated.after.lower()))
         scales = next((factors for form, factors in _UNITS.items() if re.fullmatch(form, unit)), ())
-        given, real = (float(re.sub("[,_]", "", str(amount))) for amount in (number[1], actual))
+        given, real = (float(re.sub(r"[,_\s]", "", str(amount))) for amount in (number[1], actual))
         is_close = any(math.isclose(given * scale, real) for scale in (1, *scales))
         return is_close or (None if number[2] and not scales else False)
     literal = _literal(text)
@@ -315,7 +315,7 @@ def matches(stated: Stated, actual: object) -> bool | None:
         return True
     if (
         _letters(word) == _letters(actual) != ""
-        or actual in word.split(":")
+        or actual in re.split("[:/|]", word)
         or not actual.isprintable()
     ):
         return None  # `utf8` may mean `utf-8`, and `\a` a bell.

@@ -23,6 +23,7 @@ _FILE = re.compile(
     r"|specs?|prds?|old"
     r"|releases|design(?:[-_]\w+)?|dev-docs|news(?:fragments)?|changes)/"
     r"|(?:^|[/_-])(?:plan|design|delta|prd|migration|migrating|migrate)\.\w+$"
+    r"|(?:^|[/_-])(?:(?:phase|sprint|milestone)[-_]?\d|user[-_]stories|backlog)"
     r"|(?:^|[/_-])(?:vs|comparisons|migrate_to|coming[-_]from)[/_.-]|(?:^|/)(?-i:PR|SPEC|RFC)[-_]"
     r"|(?:^|/)(?:upgrad(?:e|ing)|(?-i:HISTORY|CHANGES|NEWS|NOTES))\.|(?:^|/)(?:v_?)?\d+\.\d+[\w.]*$|20\d\d-\d\d-\d\d",
     re.IGNORECASE,

@@ -19,6 +19,11 @@ LIMITS = """
 def dry(drying_hours=12, file_mode=0o640): ...
 class Fuel(enum.Enum):
     GAS = "gas"
+    COAL = "lumps"
+import pandas
+MAX_BYTES = 65536
+def stoke(fuel=Fuel.COAL): ...
+def table() -> pandas.DataFrame: ...
 def read(config):
     return config.getint("kiln", "soak_minutes", fallback=20)
 """
@@ -37,6 +42,7 @@ FILES = MORE | {
     "src/kiln/dots.py": DOTS,
     "examples/one.py": "",
     "examples/two.py": "",
+    "tests/fakes.py": "class FakeOvenDoor: ...\nFakeOvenDoor(FakeOvenLid)",
     "Makefile.shared.make": "polish:\n\ttrue\n",
     "src/kiln/limits.py": LIMITS,
     "src/kiln/shelves.py": "def stale(): ...",
@@ -77,6 +83,16 @@ FORMS = {
     "member of an enumeration": ("a.md", "| Name | @ |\n|-|-|\n| `Fuel.GAS` | `cosine` |", "Default", "Value"),
     "placeholder extra": ("a.md", "`pip install kiln[raku,@]`", "extraN", "salt"),
     "extras with a space": ("a.md", "```sh\npip install kiln[raku, @]\n```", "raku", "salt"),
+    "setting to be changed": ("a.md", "@ these:\n\n- `MAX_SIZE = 5`", "Modify", "It has"),
+    "thousands with a space": ("a.md", "| Name | Value |\n|-|-|\n| `MAX_BYTES` | @ |", "65 536", "64 000"),
+    "default as a member": ("a.md", "`fuel` of `stoke()` defaults to `@`.", "COAL", "WOOD"),
+    "table of something else": ("a.md", "## `fire`\n\n| @ | Type |\n|-|-|\n| `warmth` | int |", "Column", "Parameter"),
+    "stressed denial": ("a.md", "There is @ second `kiln.ignite()`.", "deliberately no", "a"),
+    "function after a path": ("a.md", "Call the `src/kiln/core.@()` function.", "load_shelf", "load_shelves"),
+    "helper of the tests": ("a.md", "Use the `@` class.", "FakeOvenDoor", "FakeOvenLid"),
+    "object of another package": ("a.md", "```py\nshelf = kiln.limits.@()\nshelf.load_shelves()\n```", "table", "dry"),
+    "attribute that an example sets": ("a.md", "```py\nfrom kiln import Oven\nclass Own(Oven):\n  def a(self):\n    self.@ = Oven(1)\n    self.shelf_count = self.pot_count = self.pot_counts(1)\n```", "pot_counts", "b"),
+    "module that the reader writes": ("a.md", "```py\n# src/kiln/@.py\nclass Wood: ...\n```\n\n```py\nfrom kiln.wood import Wood\n```", "wood", "core"),
 }  # fmt: skip
 # ruff: noqa: E501
 
@@ -88,6 +104,15 @@ def test_a_form_is_read(name):
     assert [[own.file for own in problems(examine(FILES | page))] for page in pages] == [[], [file]]
 
 
+@pytest.mark.parametrize(("extension", "findings"), [("autodoc", 1), ("apidoc", 0)])
+def test_only_some_of_sphinxs_extensions_make_pages(extension, findings):
+    files = {
+        "docs/conf.py": f"extensions = ['sphinx.ext.{extension}']",
+        "docs/index.rst": ".. toctree::\n\n   overview",
+    }
+    assert len(problems(examine(PROJECT | files))) == findings
+
+
 @pytest.mark.parametrize("form", ["[a](docs/{}.md)", "[a](#{})"])
 def test_a_readme_with_only_broken_links_has_a_finding_for_each(form):
     text = "\n\n".join(map(form.format, ["one", "two", "three", "four", "five"]))
@@ -96,9 +121,15 @@ def test_a_readme_with_only_broken_links_has_a_finding_for_each(form):
 
 @pytest.mark.parametrize(
     ("file", "findings"),
-    [("docs/use.md", 1), ("src/kiln/templates/README.md", 0), ("docs/kiln-vs-clay.md", 0)],
+    [
+        ("docs/use.md", 1),
+        ("src/kiln/templates/README.md", 0),
+        ("docs/kiln-vs-clay.md", 0),
+        ("docs/Phase2.md", 0),
+        ("docs/user-stories.md", 0),
+    ],
 )
-def test_a_template_or_a_comparison_may_name_what_the_project_lacks(file, findings):
+def test_a_template_a_plan_or_a_comparison_may_name_what_the_project_lacks(file, findings):
     assert len(problems(examine(PROJECT | {file: "`kiln.ignite()`"}))) == findings
 
 

@@ -82,7 +82,8 @@ def _claim(passage: Passage, statement: Statement, series: int) -> Claim:
     given += [(own[1], "sentence") for own in spans if first <= own.start() < last]
     given += [(entry_subject(lead) or "", "lead")]
     given += [(title, "heading") for title in _titled("".join(passage.headings[-1:]))]
-    given += [(own[1], "passage") for own in spans[:_MAX_SUBJECTS]]
+    if not (statement.subject and statement.certain):
+        given += [(own[1], "passage") for own in spans[:_MAX_SUBJECTS]]
     given += [(own, "noun") for own in _nouns(passage.text[first:last])]
     subjects = [(name, how) for text, how in given for name in _names(text)]
     signs = signs_if(row=passage.cells, constant=statement.subject.startswith("="))

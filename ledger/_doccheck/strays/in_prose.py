@@ -110,6 +110,8 @@ def _names(
         yield from ((flag, "option", "", signs) for flag in LONG_FLAG.findall(token))
         if re.fullmatch("-[A-Za-z]", token) and not signs & {"within_span", "unmarked"}:
             yield token, "option", "", {*signs, "short"}
+    elif "/" in token and "called" in signs:  # as in `tools/export.write()`
+        yield from _names(token.rpartition("/")[2], signs, others)
     elif FILE.fullmatch(token):
         yield token.removeprefix("./"), "file", "", signs
     elif re.fullmatch(r"[a-z]+(?:-[a-z]+)+", token):

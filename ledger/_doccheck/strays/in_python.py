@@ -1,6 +1,7 @@
 """The members, keywords, keys and undefined names in a page's Python."""
 
 import ast
+import re
 import sys
 from collections.abc import Collection, Hashable, Iterator
 from difflib import get_close_matches
@@ -9,6 +10,7 @@ from itertools import pairwise
 
 from ledger._doccheck.api import Api
 from ledger._doccheck.function_source import parameters
+from ledger._doccheck.likeness import STANDARD_NAMES
 from ledger._doccheck.pages import Block, Page
 from ledger._doccheck.snippets import is_stub, snippets
 from ledger._doccheck.source import Function, imported, last_name
@@ -32,7 +34,7 @@ class PythonMentions:
     """Follows only whether a variable came from the project or from another package."""
 
     def __init__(self, api: Api, defined: Collection[str]) -> None:
-        self._packages, self._defined = api.packages, defined
+        self._api, self._packages, self._defined = api, api.packages, defined
         self._installed = nsmallest(
             20, (own for own in api.packages if api.modules[own].is_init_module)
         )
@@ -43,6 +45,8 @@ class PythonMentions:
 
     def of(self, page: Page) -> Iterator[Mention]:
         self._origins = {}
+        self._set_on_self: set[str] = set()
+        self._written = page.modules_shown() - self._api.source.files.names
         for block in page.blocks:
             for tree, place, _ in snippets(block):
                 called = {id(getattr(node, "func", None)) for node in ast.walk(tree)}
@@ -63,6 +67,12 @@ class PythonMentions:
             return self._origins[root]
         is_own = root in self._packages or (root in self._defined and is_compound(root))
         return "of_own" if is_own else "of_unknown"
+
+    def _gives_other(self, node: ast.AST) -> bool:
+        """Whether it calls a function that is declared to return another package's object."""
+        called = self._api.by_name.get(last_name(node), []) if isinstance(node, ast.Call) else []
+        kinds = {re.split(r"\W", str(getattr(own, "returns", None)))[0] for own in called}
+        return bool(kinds) and kinds <= self._api.source.outside_names - STANDARD_NAMES
 
     def _in_place_of_own(self, node: ast.Import | ast.ImportFrom) -> set[str]:
         """The signs that a package which the project never imports is meant as its own."""
@@ -95,7 +105,8 @@ class PythonMentions:
                 | ast.For(ast.Name(name), value)
                 | ast.arg(name, ast.expr() as value)
             ):
-                self._origins[name] = self._origin(value) if _root(value) else "of_other"
+                is_other = not _root(value) or self._gives_other(value)
+                self._origins[name] = "of_other" if is_other else self._origin(value)
                 self.introduced.add(name)
             case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.ClassDef():
                 bases = getattr(node, "bases", [])
@@ -108,17 +119,22 @@ class PythonMentions:
                 self.introduced.add(name)
             case ast.Attribute(ast.Name("self"), name, ast.Store()):
                 self.introduced.add(name)
+                self._set_on_self.add(name)
 
     def _uses(self, node: ast.AST, block: Block) -> Iterator[_Use]:
         match node:
             case ast.Import() | ast.ImportFrom(level=0):
                 for alias, (_, dotted) in zip(node.names, imported(node), strict=True):
                     parts = dotted.removesuffix(".*").split(".")
-                    if parts[0] in self._packages:
+                    if parts[0] in self._packages and self._written.isdisjoint(parts):
                         for outer, name in pairwise(parts):
                             yield name, alias, {"imported", "member", "of_own"}, outer, outer
                 if signs := self._in_place_of_own(node):
                     yield next(imported(node))[1].partition(".")[0], node, signs, id(node), ""
+            case ast.Attribute(ast.Name("self"), name) if (
+                name in self._set_on_self and name not in self._defined
+            ):
+                pass  # The example's class has it.
             case ast.Attribute(owner, name, context):
                 signs = signs_if(
                     member=True,

@@ -23,6 +23,8 @@ def in_shell(page: Page, arguments: Arguments) -> Iterator[Mention]:
     """`arguments` gives those of a line that runs one of the project's programs."""
     made: set[str] = set()
     for line in command_lines(page):
+        if "".join(line.words[:1]).startswith(tuple("│├└")):
+            continue  # a drawing of folders
         own = (
             None if _OF_FRAMEWORKS.search(" ".join(line.words[:2]) + " ") else arguments(page, line)
         )
@@ -54,7 +56,7 @@ def _given_to_other(line: CommandLine) -> Iterator[_Use]:
         return
     is_script = first.endswith(".py") or (PYTHON.fullmatch(first) and "-m" not in line.words)
     is_evident = re.search("[._-]", first) or (line.words[1:] and not line.is_doubtful)
-    is_evident = is_evident and not re.match("[=<:(]", "".join(line.words[1:2]))
+    is_evident = is_evident and not re.match(r"[=:(]|<(?!\w+>)", "".join(line.words[1:2]))
     if (
         is_evident
         and re.fullmatch(r"[a-z]\w+(?:[.-][a-z]\w+)*", first)

@@ -11,7 +11,7 @@ from ledger._doccheck.pages import Passage
 Kind = Literal["name", "option", "variable", "file", "command", "default"]
 
 _ENDINGS = "py|md|rst|toml|txt|cfg|ini|ya?ml|jsonl?|sh|ipynb|csv|tsv|env|lock|js|html|bash|ps1"
-_ENDINGS += "|config|conf|example"
+_ENDINGS += "|config|conf|example|sample|template"
 FILE = re.compile(rf"(?:[\w.@-]+/)*[\w.-]*\w\.(?:{_ENDINGS})|(?:[\w.@-]+/)+[\w.@-]*", re.ASCII)
 LONG_FLAG = re.compile(r"(?<![\w-])(?:--[A-Za-z][\w-]*[A-Za-z\d]|-[a-z]+(?:_[a-z\d]+)+)", re.ASCII)
 _VARIABLE = re.compile(r"[A-Z][A-Z\d]*(?:_+[A-Z\d]+)+|[A-Z]{8,}")

@@ -30,11 +30,11 @@ _COMMON_FLAGS = {
 _OF_HYDRA = {"--config-name", "--config-path", "--config-dir", "--multirun", "--cfg"}
 _OF_THE_SYSTEM = re.compile(
     r"(?:PYTHON(?!_)|PIP_|UV_|LC_|GIT_|CUDA_|SSL|CONDA_|OMP_|DOCKER_|LD_|TORCH_|CURL_|OTEL_|NCCL_"
-    r"|COMPOSE_).*|.*_(?:PROXY|NUM_THREADS)|VIRTUAL_ENV|(?:JAVA|HF)_HOME|[A-Z]{,7}"
+    r"|COMPOSE_|AWS_).*|.*_(?:PROXY|NUM_THREADS)|VIRTUAL_ENV|(?:JAVA|HF)_HOME|[A-Z]{,7}"
 )
 # A project may read these itself, or leave them to a library.
 _OF_OTHER_TOOLS = re.compile(
-    r"(?:XDG|AWS|AZURE|GOOGLE|HF|DJANGO|FLASK|OPENAI|ANTHROPIC|WANDB|REQUESTS|PYTEST|TWINE|CLAUDE"
+    r"(?:XDG|AZURE|GOOGLE|HF|DJANGO|FLASK|OPENAI|ANTHROPIC|WANDB|REQUESTS|PYTEST|TWINE|CLAUDE"
     r"|GITHUB)_.*|(?:NO|FORCE)_COLOR"
 )
 _CREDENTIALS = ("_KEY", "_API_BASE", "_TOKEN", "_SECRET")
@@ -140,6 +140,8 @@ class Vocabulary:
     def _name(self, name: str) -> tuple[Standing, set[str]]:
         source, bare = self._source, name.lstrip("_").replace("-", "_")
         if name in STANDARD_NAMES or name in OF_PYDANTIC or name.startswith("__") or len(bare) < 3:
+            return "common", set()
+        if name in self._files.defined_in_tests and name not in self._declared:
             return "common", set()
         if not is_compound(name):
             if name in self._declared or name in source.attributes or f"--{name}" in self._flags:
