@@ -1,6 +1,7 @@
 """Workers in other processes: on this machine, or on a Dask cluster that is trusted as it is."""
 
 import multiprocessing
+import multiprocessing.connection
 import os
 import signal
 import sys
@@ -55,7 +56,8 @@ def processes(size: int) -> Iterator[Workers]:
     try:
         # Fork now, while this process is small and holds no lock.
         executor.submit(int).result()
-        yield _Pool(executor, size)
+        with _watched(executor):
+            yield _Pool(executor, size)
     except BrokenExecutor:
         cause = "lack of memory"
         if not can_fork:
@@ -64,6 +66,34 @@ def processes(size: int) -> Iterator[Workers]:
         raise LedgerError("worker-died", message) from None
     finally:
         executor.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _watched(executor: ProcessPoolExecutor) -> Iterator[None]:
+    """If a worker dies halfway through sending a result, the executor waits for the rest for ever.
+
+    Closing every writing end of that pipe makes it give up. It has no public way to do so.
+    """
+    done = threading.Event()
+    workers, results = executor._processes, executor._result_queue
+
+    def watch() -> None:
+        while not done.wait(1):
+            sentinels = [worker.sentinel for worker in list(workers.values())]
+            # Any other death the executor notices by itself.
+            if multiprocessing.connection.wait(sentinels, 0) and not done.wait(1):
+                for worker in list(workers.values()):
+                    worker.kill()
+                results._writer.close()  # type: ignore[attr-defined]
+                return
+
+    watcher = threading.Thread(target=watch, daemon=True)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
 
 
 def _start_worker() -> None:

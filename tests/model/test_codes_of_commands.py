@@ -3,6 +3,8 @@
 import multiprocessing
 import shutil
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -77,6 +79,35 @@ def test_a_worker_that_is_killed():
     with pytest.raises(ledger.LedgerError, match="A worker process died") as raised:
         ledger.check(table, jobs=2, progress=kill_the_workers)
     assert raised.value.code == "worker-died"
+
+
+HALF_SENT = """
+import multiprocessing, threading, time
+from ledger._util.pools import processes
+
+def long_result():
+    time.sleep(0.6)
+    return bytes(10**7)
+
+if __name__ == "__main__":
+    with processes(2) as pool:
+        # The callback holds up the reading of results, so the long one stays half sent.
+        killed = threading.Event()
+        pool.submit(time.sleep, 0.3).add_done_callback(lambda _: killed.wait(10))
+        long = pool.submit(long_result)
+        time.sleep(1.2)
+        for worker in multiprocessing.active_children():
+            worker.kill()
+        killed.set()
+        long.result()
+"""
+
+
+def test_a_worker_that_is_killed_while_it_sends_a_result():
+    Path("half_sent.py").write_text(HALF_SENT)
+    command = [sys.executable, "half_sent.py"]
+    ended = subprocess.run(command, capture_output=True, text=True, timeout=60, check=False)
+    assert "A worker process died" in ended.stderr
 
 
 def test_a_private_key_that_is_gone(book):
