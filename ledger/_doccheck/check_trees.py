@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ledger._doccheck.check_paths import PathCheck
+from ledger._doccheck.files import WRITTEN
 from ledger._doccheck.findings import Place
 from ledger._doccheck.likeness import PLACEHOLDER
 from ledger._doccheck.pages import Block, Page, Passage
@@ -13,8 +14,7 @@ from ledger._doccheck.source import Codebase
 
 _BRANCH = re.compile(r"([\s│┃|]*)(?:[├└┣┗][─━-]*|[|`+\\]--+) ?[^\w.<{\[*(]{0,4}(\S*)(.*)")
 _NAME = re.compile(r"[\w.-]*\w(?:/[\w.-]*\w){0,9}/?", re.ASCII)
-# People write these. Anything else may be made by a run, or supplied by the reader.
-_WRITTEN = (".py", ".md", ".rst", ".sh", ".toml", ".ipynb")
+_WRITTEN = (*WRITTEN, ".toml")
 _NOT_YET = re.compile(r"(?i)\b(?:generat|creat|optional|your?\b|new\b|add\b|future|if\b|e\.g)")
 _MAX_DEPTH, _MAX_BASES = 20, 20
 _ENOUGH = 3

@@ -41,6 +41,8 @@ _DATA = (
     ".log",
     ".sarif",
 )
+# People write these. Other files may be made by a run, or supplied by the reader.
+WRITTEN = (".py", ".sh", ".md", ".rst", ".ipynb")
 _BUILD_SCRIPT = re.compile(r"(?:Makefile|\.sh|workflows/.*|tox\.ini|readthedocs\.ya?ml)$")
 _SETTINGS = re.compile(r"\.(?:ya?ml|json|toml|ini|cfg|env)$|Dockerfile")
 _WORD = r"--[\w-]+|\w+"

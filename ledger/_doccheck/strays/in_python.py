@@ -39,6 +39,7 @@ class PythonMentions:
             20, (own for own in api.packages if api.modules[own].is_init_module)
         )
         self._outside = api.source.outside_packages | sys.stdlib_module_names
+        self._of_libraries = api.source.outside_names - STANDARD_NAMES
         self._origins: dict[str, str] = {}
         # What the examples of any page define, or take from other packages.
         self.introduced: set[str] = set()
@@ -72,7 +73,7 @@ class PythonMentions:
         """Whether it calls a function that is declared to return another package's object."""
         called = self._api.by_name.get(last_name(node), []) if isinstance(node, ast.Call) else []
         kinds = {re.split(r"\W", str(getattr(own, "returns", None)))[0] for own in called}
-        return bool(kinds) and kinds <= self._api.source.outside_names - STANDARD_NAMES
+        return bool(kinds) and kinds <= self._of_libraries
 
     def _in_place_of_own(self, node: ast.Import | ast.ImportFrom) -> set[str]:
         """The signs that a package which the project never imports is meant as its own."""

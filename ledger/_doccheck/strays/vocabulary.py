@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from typing import Literal
 
 from ledger._doccheck.api import OF_PYDANTIC, Api
+from ledger._doccheck.files import WRITTEN
 from ledger._doccheck.likeness import COMMON_TOOLS, STANDARD_NAMES, Likeness
 from ledger._doccheck.naming import SAMPLE_FOLDER
 from ledger._doccheck.programs import Programs, takes_plugins
@@ -44,7 +45,6 @@ _SYSTEM_COMMANDS = {
     *("source", "sudo", "which", "man", "less", "tar", "time", "diff", "patch", "open", "export"),
     *("uvx", "npx", "docker-compose", "rsync", "scp", "wget", "jq", "xargs", "huggingface-cli"),
 }
-_WRITTEN = (".py", ".sh", ".md", ".rst", ".ipynb")
 
 
 class Vocabulary:
@@ -316,7 +316,7 @@ class Vocabulary:
             in_own_folder=parent and self._files.ending_in(parent),
             in_package=parent and any(own in self._api.packages for own in path.split("/")[:2]),
             foreign_top=parent and top not in self._paths,
-            written=name.endswith(_WRITTEN),
+            written=name.endswith(WRITTEN),
             no_ending="." not in name,
             hidden=path.startswith("."),
         )
