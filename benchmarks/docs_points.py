@@ -2,10 +2,10 @@
 
 Usage: python benchmarks/docs_points.py TRUE.json FOLDER...
 
-Each FOLDER holds a folder for each project, and may hold a planted.json as docs_audit.py reads it.
+Each FOLDER holds a clone of each project, and may hold a planted.json as docs_audit.py reads it.
 The strays that planting adds should be reported. Those of the unchanged projects should not, unless
 TRUE.json, a list of [project, name], says that they are real differences. The small cases of
-tests/doccheck/test_docs_strays.py count too. So does the present table, as one more sign: give
+tests/doccheck count too. So does the present table, as one more sign: give
 projects that it was not fitted to. Needs the `test` extra.
 """
 
@@ -15,7 +15,7 @@ import shutil
 import sys
 import tempfile
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from multiprocessing import Pool
 from pathlib import Path
 from unittest.mock import patch
@@ -32,12 +32,15 @@ from ledger._doccheck.strays.check import strays_of
 ROOT = Path(__file__).parents[1]
 KINDS = ("name", "option", "variable", "file", "command", "default")
 # The log-odds above which a stray is reported.
-THRESHOLD = 1.4
+THRESHOLD = 0.8
 PRESENT = "present table"
 # Each kind has its own points for a sign, which are drawn towards those of all kinds.
 KIND_SCALE = 0.6
 # A planted stray that a certain check also finds is of less interest. A small case must hold.
-FOUND_WEIGHT, CASE_WEIGHT = 0.15, 4.0
+FOUND_WEIGHT, CASE_WEIGHT = 0.15, 0.3
+# A planted stray that the history knows counts twice: as it is, and as an export would show it.
+WITH_HISTORY_WEIGHT, WITHOUT_HISTORY_WEIGHT = 4.0, 0.5
+ONLY_WITH_HISTORY = {"anywhere", "subject_nearby", "kept_elsewhere"}
 
 
 @dataclass
@@ -112,22 +115,36 @@ def rows_of(project: Path, differences: list[dict], true: set[str]) -> list[Row]
         own = [stray for stray in own if stray.place.file == difference["doc_file"]] or own
         is_found = bool(evidence(difference, added))
         weight = (FOUND_WEIGHT if is_found else 1) / max(len(own), 1)
-        rows += [Row(project.name, index, features(one), True, weight, not is_found) for one in own]
+        for stray in own:
+            rows += planted_rows(Row(project.name, index, {}, True, weight, not is_found), stray)
+    return rows
+
+
+def planted_rows(row: Row, stray) -> list[Row]:
+    row = replace(row, features=features(stray))
+    if not stray.version:
+        return [row]
+    rows = [replace(row, weight=WITH_HISTORY_WEIGHT * row.weight)]
+    if ONLY_WITH_HISTORY.isdisjoint(stray.signs):
+        signs = {sign: value for sign, value in stray.signs.items() if not sign.startswith("once")}
+        plain, weight = features(replace(stray, signs=signs)), WITHOUT_HISTORY_WEIGHT * row.weight
+        rows.append(replace(row, features=plain, weight=weight, is_planted=False))
     return rows
 
 
 def rows_of_cases() -> list[Row]:
     sys.path.insert(0, str(ROOT / "tests"))
-    from doccheck.test_docs_strays import cases
+    from doccheck import test_docs_forms, test_docs_strays
 
     rows = []
-    for files, page in cases():
+    for files, page in (*test_docs_strays.cases(), *test_docs_forms.cases()):
         with tempfile.TemporaryDirectory() as scratch:
             for name, text in files.items():
                 Path(scratch, "project", name).parent.mkdir(parents=True, exist_ok=True)
                 Path(scratch, "project", name).write_text(text, encoding="utf-8")
             certain, strays = survey(Path(scratch, "project"))
-        strays = sorted((own for own, known in strays if not known), key=lambda own: own.place.line)
+        strays = [own for own, known in strays if not known]
+        strays.sort(key=lambda own: (own.place.line, -points.points(own)))
         is_true = bool(page) and not certain
         strays = [own for own in strays if own.place.file == page][:1] if is_true else strays
         rows += [Row(None, None, features(own), is_true, CASE_WEIGHT) for own in strays]
@@ -140,7 +157,7 @@ def fit(matrix, rows: list[Row], chosen) -> LogisticRegression:
     weights = np.array([row.weight for row in rows])[chosen]
     is_case = np.array([row.project is None for row in rows])[chosen]
     model = LogisticRegression(C=0.1, max_iter=3000, warm_start=True)
-    for _ in range(6):
+    for _ in range(10):
         model.fit(matrix[chosen], truth, sample_weight=weights)
         margin = (model.decision_function(matrix[chosen]) - THRESHOLD) * np.where(truth, 1, -1)
         weights = np.where(is_case & (margin < 0.1), 2 * weights, weights)

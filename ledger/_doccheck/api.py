@@ -250,7 +250,8 @@ class Api:
             found = self.meaning(str(base).partition("[")[0], item)
             is_doubled = self._is_also_imported(short_name(base), item)
             if not isinstance(found, griffe.Class) or found is item or is_doubled:
-                outside.add(short_name(base))
+                # A call makes a class whose members are not known.
+                outside.add(short_name(base) + "()" * isinstance(base, griffe.ExprCall))
             else:
                 above += self.ancestry(found)[0]
                 outside |= self.ancestry(found)[1]
@@ -289,13 +290,16 @@ class Api:
     def _is_dynamic(self, item: griffe.Class, name: str) -> bool:
         module, body = self.home(item), self.text(item)
         is_filled = "setattr(self" in body and "__setstate__" not in body
+        is_filled |= "setattr(cls" in body and "__init_subclass__" in body
         is_written_to = is_wrapped(item) or any(
             sign in body for sign in ("setattr(", "__dict__", "metaclass=")
         )
         return (
             name in self.source.bound_in_classes[module, item.name]
             or (name in module.strings and bool(_MEMBER_WRITERS.search(module.text)))
-            or any(sign in body for sign in ("__getattr", '"allow"', "Extra.allow"))
+            or any(
+                sign in body for sign in ("__getattr", ".__class__ = ", '"allow"', "Extra.allow")
+            )
             or bool(re.search(r"metaclass=(?![\w.]*ABCMeta)", body))
             or item.name in self._extended
             or (is_written_to and (name in self.source.words or is_filled))

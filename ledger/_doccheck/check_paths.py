@@ -150,7 +150,10 @@ class PathCheck:
                 )
             ]
             verdicts = {self._files.exists(path + ending) for path in paths for ending in endings}
-            is_open = self._files.exists(paths[0]) is None or self._may_be_built(paths[0])
+            # A build writes into the folder of the docs.
+            is_in_docs = "/" not in page.file or paths[0].startswith(f"{parents[-2]}/")
+            is_open = self._files.exists(paths[0]) is None
+            is_open |= is_in_docs and self._may_be_built(paths[0])
             # A page may be included by another, from whose folder its links lead.
             is_open |= page.file in self._parts and bool(self._files.ending_in(target))
             is_open |= "/" not in page.file and kind == "doc" and "conf.py" in self._by_name
@@ -215,6 +218,7 @@ class PathCheck:
         path, exists = self._resolve(page, address) if address else (page.file, True)
         is_built = "/" in page.file and exists is False and self._may_be_built(path)
         is_built |= self._has_site and path.endswith(".html")
+        is_built |= exists is False and self._leads_from_its_copy(page, address)
         if exists is False and (is_built or self._is_left_out_of_release(path)):
             exists = None
         about = self._about(page, *posixpath.split(path))
@@ -232,6 +236,15 @@ class PathCheck:
             self.findings.record(found, place, "broken-anchor", message, about)
         else:
             self.findings.holds(about)
+
+    def _leads_from_its_copy(self, page: Page, address: str) -> bool:
+        """A build may copy a page to another folder of the docs, for which its links are meant."""
+        top, name = page.file.partition("/")[0], posixpath.basename(page.file)
+        is_named = self._has_site and not name.lower().startswith(("index.", "readme."))
+        return is_named and any(
+            own.startswith(f"{top}/") and self._files.exists(f"{posixpath.dirname(own)}/{address}")
+            for own in self._by_name[name][:20]
+        )
 
     def _is_reference(self, address: str) -> bool:
         is_dotted = bool(re.fullmatch(r"\w+(?:\.\w+)+", address))

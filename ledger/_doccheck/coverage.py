@@ -18,3 +18,6 @@ class DocsCoverage(msgspec.Struct):
     # Git-ignored folders, virtual environments and the like, whose pages were not even counted.
     folders_not_entered: list[str] = []
     accepted_by_baseline: int = 0
+    commits_read: int = 0
+    # Why some or all of the git history was not read. Fewer differences are then found.
+    history_not_read: str | None = None

@@ -16,8 +16,9 @@ from ledger._doccheck.check_tests import TestCheck
 from ledger._doccheck.check_trees import TreeCheck
 from ledger._doccheck.coverage import DocsCoverage, UnreadPage
 from ledger._doccheck.docstrings import check_parameter_lists, docstring_pages
-from ledger._doccheck.files import Files, is_own, is_test, patterns
+from ledger._doccheck.files import PAGES, Files, is_own, is_test, patterns
 from ledger._doccheck.findings import DocFindings
+from ledger._doccheck.git_history import read_history
 from ledger._doccheck.markdown_pages import read_markdown
 from ledger._doccheck.notes import of_other_versions, working_notes
 from ledger._doccheck.packaging import Packaging
@@ -35,7 +36,6 @@ from ledger._util.markdown import DOCS_VERBS, WRITE_UP_VERBS
 from ledger._util.words import excerpt
 
 _MAX_PAGE_BYTES = 2**24
-_READ = (".md", ".markdown", ".mdx", ".rst")
 _OTHER_FORMATS = (".adoc", ".asciidoc", ".ipynb", ".org", ".qmd", ".rmd")
 # GitHub shows these as the project's own. Its other files there are templates and prompts.
 _COMMUNITY_PAGE = re.compile(r"\.github/(readme|contributing|security|support)\.\w+", re.IGNORECASE)
@@ -92,8 +92,12 @@ def examine_docs(
                 files.cannot_read(page.file, "its code is nested too deeply.")
     for one in checks:
         one.findings.settle()
+    history = read_history(files, [page.file for page in checked if page.owner is None])
+    coverage.commits_read, coverage.history_not_read = history.commits, history.gap
     check_strays(
-        Survey(names.findings, programs, environment.read, commands.own_arguments, checked),
+        Survey(
+            names.findings, programs, environment.read, commands.own_arguments, checked, history
+        ),
         {
             "name": names.findings,
             "default": names.findings,
@@ -115,7 +119,8 @@ def examine_docs(
     coverage.folders_not_entered = sorted(files.skipped_folders)
     if baseline:
         unread = {problem.file or "" for problem in files.unreadable}
-        examinations.append(baseline.apply(examinations[: len(checks)], unread))
+        compared = examinations[: len(checks)]
+        examinations.append(baseline.apply(compared, unread, has_history=not history.gap))
         coverage.accepted_by_baseline = examinations[-1].examined
     return examinations
 
@@ -124,7 +129,7 @@ def _pages(files: Files, settings: DocsSettings, coverage: DocsCoverage) -> Iter
     included = patterns(settings.include)
     room = _MAX_PAGE_BYTES
     for path in sorted((*files.paths, *files.skipped_files)):
-        if not path.lower().endswith((*_READ, *_OTHER_FORMATS)):
+        if not path.lower().endswith((*PAGES, *_OTHER_FORMATS)):
             continue
         reason = _left_out(path, files, included.match_file(path) if settings.include else None)
         if not reason:
@@ -146,7 +151,7 @@ def _left_out(path: str, files: Files, is_included: bool | None) -> str | None:
         return files.skipped_files[path]
     if files.is_excluded(path) or is_included is False:
         return "left out by the settings"
-    if not path.lower().endswith(_READ):
+    if not path.lower().endswith(PAGES):
         return "in another format"
     if is_included or _COMMUNITY_PAGE.fullmatch(path):
         return None

@@ -5,13 +5,14 @@ import posixpath
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
 
+from ledger._doccheck.git import GitError, committed
 from ledger._model.problems import Problem
 from ledger._util.errors import LedgerError
 from ledger._util.settings_files import read_text
@@ -24,7 +25,8 @@ _NEVER_ENTERED = {
 }
 _TEST_FOLDER = re.compile(r"tests?|fixtures|test[-_]?data|tests?-\w+|tests_\w+|\w+[-_]tests")
 _COPIED_FOLDERS = {"vendor", "_vendor", "vendored", "third_party"}
-_PROSE: tuple[str, ...] = (".md", ".markdown", ".mdx", ".rst", ".txt", ".html", "pkg-info")
+PAGES = (".md", ".markdown", ".mdx", ".rst")
+_PROSE: tuple[str, ...] = (*PAGES, ".txt", ".html", "pkg-info")
 _PROSE += (".1", ".5", ".7", ".8")  # manual pages
 # These tell the reader what to set, and read nothing.
 _SAMPLES = (".env.example", ".env.sample", ".env.template")
@@ -101,6 +103,10 @@ class Files:
         self.skipped_files: dict[str, str] = {}
         self._unentered: set[str] = set()
         self._ignores: dict[str, GitIgnoreSpec] = {}
+        # In a folder that is entered, no pattern hides a file that git has.
+        self._committed: Collection[str] = ()
+        with suppress(GitError):
+            self._committed = committed(root)
         waiting = [""]
         while waiting:
             waiting += self._list(waiting.pop())
@@ -136,7 +142,9 @@ class Files:
                     inner.append(f"{path}/")
             elif name.startswith("._"):  # Finder's notes on the file of that name
                 continue
-            elif entry.is_file(follow_symlinks=False) and not self.is_ignored(path):
+            elif entry.is_file(follow_symlinks=False) and (
+                path in self._committed or not self.is_ignored(path)
+            ):
                 self.paths[path] = entry.stat().st_size
             else:
                 self._unentered.add(path)
@@ -202,6 +210,12 @@ class Files:
         return {posixpath.basename(path).partition(".")[0] for path in (*self.paths, *self.folders)}
 
     @cached_property
+    def names_besides_pages(self) -> set[str]:
+        """A page may be named after what the project has lost, or after another project."""
+        paths = (path for path in (*self.paths, *self.folders) if not path.endswith(_PROSE))
+        return {posixpath.basename(path).partition(".")[0] for path in paths}
+
+    @cached_property
     def build_scripts(self) -> set[str]:
         """The names of files that makefiles, shell scripts and workflows mention."""
         return self._words(filter(_BUILD_SCRIPT.search, self.paths), r"[\w.-]+")
@@ -233,12 +247,12 @@ class Files:
         """Their fakes, fixtures and helpers."""
         return self._words(self._tests, r"(?m)^(?:class|def|async def) (\w+)")
 
-    def texts(self, paths: Iterable[str]) -> Iterator[tuple[str, str]]:
+    def texts(self, paths: Iterable[str], most_bytes: int = 2**18) -> Iterator[tuple[str, str]]:
         """Of the smallest, as far as they are readable and worth searching."""
         room = _MAX_SEARCHED_BYTES
         for path in sorted(paths, key=lambda own: (self.paths[own], own)):
             room -= self.paths[path]
-            if room > 0 and self.paths[path] < 2**18:
+            if room > 0 and self.paths[path] < most_bytes:
                 with suppress(LedgerError):
                     if not _BASELINE.match(text := read_text(self.root / path)):
                         yield path, text

@@ -11,6 +11,8 @@ from ledger._model.examination import Examination
 from ledger._model.problems import Problem, Severity
 
 _CLUSTER = 4
+# Starts the end of a message about what the git history shows.
+IT_WAS_IN = " It was in "
 # A statement's owner, such as a class or a program, and the name that it is said to have.
 About = tuple[str, str]
 

@@ -1,6 +1,7 @@
 """Reads Markdown, with what MDX, MyST and MkDocs add to it."""
 
 import re
+from dataclasses import replace
 from html import unescape
 from html.parser import HTMLParser
 from itertools import chain, repeat
@@ -45,6 +46,7 @@ _JSX = re.compile(
     r"|\{/\*.*?\*/\} *$|<!--.*?--> *$|(?:import|export) (?:[^\n]|\n(?!\n))*+",
     re.MULTILINE | re.DOTALL,
 )
+_PROMISE = re.compile(r"(?i)coming soon|\((?:planned|todo|tbd)\)")
 
 
 def _jsx(state: StateBlock, first: int, last: int, silent: bool) -> bool:
@@ -282,6 +284,7 @@ class _Reader(Outline):
         pieces: list[str] = []
         line, cursor = passage.place.line, 0
         linked = away = struck = bold = False
+        is_promise = bool(_PROMISE.search(inline.content))
         for child in inline.children or []:
             piece = ""
             if child.type == "text":
@@ -310,7 +313,8 @@ class _Reader(Outline):
                 # A badge is often given an anchor only so that a click leads nowhere.
                 is_badge = target.startswith("#") and f")]({target})" in inline.content
                 if not is_badge and inline.content != f"[]({target})":  # The second marks a place.
-                    self.page.links.append((self.place(line), target))
+                    place = replace(self.place(line), binding=False) if is_promise else None
+                    self.page.links.append((place or self.place(line), target))
                 linked = child.type == "link_open"
                 away = linked and "://" in target[:2000]
             elif child.type == "link_close":

@@ -25,7 +25,8 @@ _NOT_NOW = re.compile(
     r" (?:exist|have|support|accept|allow|take)"
     r"|legacy|in v\d|(?:before|until|prior to) (?:version |v)?\d+\.\d|planned|hypothetical"
     r"|(?<![\w/.-])v\d+ (?:will|adds|brings|introduces|promotes)"
-    r"|coming soon|decide whether|(?-i:TODO)|there will)\b|❌|^\[ \]|\((?:deleted|removed)\)",
+    r"|coming soon|yet to come"
+    r"|decide whether|(?-i:TODO)|there will)\b|❌|^\[ \]|\((?:deleted|removed)\)",
     re.IGNORECASE,
 )
 # What follows these is named only to be set aside.

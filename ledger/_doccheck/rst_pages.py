@@ -50,6 +50,11 @@ _OBJECTS = {
     **dict.fromkeys(("option", "cmdoption"), "option"),
     "envvar": "envvar",
 }
+# With those that common extensions add.
+_OF_AUTODOC = (
+    *("module", "enum", "flag", "namedtuple", "protocol", "typeddict", "interface"),
+    *("pydantic_model", "pydantic_settings"),
+)
 
 
 def read_rst(file: str, text: str) -> Page:
@@ -93,7 +98,7 @@ def _first_text(cell: nodes.Element) -> nodes.Element:
 
 def _role_of(directive: str, argument: str) -> str | None:
     """For a directive that describes something: what kind of thing, which may be unknown."""
-    if directive.startswith("auto") and directive[4:] in (*_OBJECTS, "module"):
+    if directive.startswith("auto") and directive[4:] in (*_OBJECTS, *_OF_AUTODOC):
         return "autodoc"
     is_of_setting = re.search(r"describe|conf|setting", directive) and re.match(
         r"[\w.-]+", argument
@@ -346,8 +351,17 @@ class RstReader:
                 RstReader(outline, self._depth + 1).read(f"Default: {value}", here)
             inner.read(text, below)
             outline.close(level)
+        elif name in ("click", "argparse", "typer", "autoprogram"):
+            self._page.is_generated = True
+            parts = [options[key] for key in ("module", "func", "ref") if key in options]
+            dotted = argument.replace(":", ".").removesuffix("()") or ".".join(
+                part.strip() for _, part in parts
+            )
+            if re.fullmatch(r"\w+(?:\.\w+)+", dotted):
+                outline.documents(parts[0][0] if parts else line, level, dotted)
+                outline.close(level)
+            inner.read(text, below)
         elif name not in (*_NOT_PROSE, *_OF_ANOTHER_TIME):
-            self._page.is_generated |= name in ("click", "argparse", "typer")
             inner.read(argument + "\n" * (below - line) + text, start)
 
     def _entries(self, name: str, text: str, first_line: int) -> None:

@@ -28,6 +28,8 @@ PLAIN = ("", "text", "txt", "plain", "plaintext", "none", "output", "no-highligh
 PYTHON = re.compile(r"(?:.*/)?(?:python[\d.]*|py|pypy3?)")
 
 _PROMPT = re.compile(r"\s*(?:\([\w.-]+\)\s*)?(?:[\w.-]+@[\w.:~/-]+)?[$%❯] +")
+# A line of a diagram, or of a drawing of folders.
+_DRAWN = re.compile(r"\s*(?:[│┃├└┣┗]|[|`+\\]--)")
 _NOT_NOW = re.compile(r"#.*\b(?:coming soon|planned|not yet|future|removed in)\b", re.IGNORECASE)
 _ASSIGNMENT = re.compile(r"(?:\$env:)?([A-Za-z_]\w*)=")
 _MISLABELLED = re.compile(
@@ -99,7 +101,7 @@ def _in_block(block: Block) -> Iterator[CommandLine]:
             continue
         if not text:
             prompt = _PROMPT.match(line)
-            if has_prompts and not prompt:
+            if (has_prompts and not prompt) or _DRAWN.match(line):
                 continue
             start, line = index, line[prompt.end() if prompt else 0 :]
         line = re.sub(r"\\ +#.*", r"\\", line)

@@ -283,7 +283,7 @@ def matches(stated: Stated, actual: object) -> bool | None:
         return None
     if word in ("none", "null") or isinstance(actual, dict):
         # Docs give None for what the code then falls back from, and a dictionary by its keys.
-        return True if _literal(text) == actual else None
+        return True if literal_value(text) == actual else None
     if isinstance(actual, bool):
         return _TRUTH[word] is actual if word in _TRUTH else None
     if re.fullmatch(r"0\d{1,20}", word):
@@ -298,7 +298,7 @@ def matches(stated: Stated, actual: object) -> bool | None:
         given, real = (float(re.sub(r"[,_\s]", "", str(amount))) for amount in (number[1], actual))
         is_close = any(math.isclose(given * scale, real) for scale in (1, *scales))
         return is_close or (None if number[2] and not scales else False)
-    literal = _literal(text)
+    literal = literal_value(text)
     if literal is not UNKNOWN and not (isinstance(actual, str) and not isinstance(literal, str)):
         if isinstance(actual, list | tuple | set | frozenset):
             items = literal if isinstance(literal, list | tuple | set) else [literal]
@@ -316,6 +316,7 @@ def matches(stated: Stated, actual: object) -> bool | None:
     if (
         _letters(word) == _letters(actual) != ""
         or actual in re.split("[:/|]", word)
+        or ("=" in actual and " " in actual)  # Text describes such a string, or names it.
         or not actual.isprintable()
     ):
         return None  # `utf8` may mean `utf-8`, and `\a` a bell.
@@ -339,7 +340,7 @@ def _letters(text: str) -> str:
     return re.sub(r"[-_ ]|\.$", "", text.lower())
 
 
-def _literal(text: str) -> object:
+def literal_value(text: str) -> object:
     tree = parse(text)
     if not (tree and tree.body and isinstance(tree.body[0], ast.Expr)):
         return UNKNOWN

@@ -14,15 +14,15 @@ _ALWAYS = (
 )
 _TITLE = re.compile(
     rf"{_ALWAYS}|^\W*(?:version |v)?\d+\.\d+\.\d+|^(?:version |v)\d+\.\d+|^unreleased|^legacy\b"
-    r"|\bversion <",
+    r"|\bversion <|\(future\)",
     re.IGNORECASE,
 )
 _FILE = re.compile(
     rf"{_ALWAYS}|(?:^|/)(?:blog|_?posts|adrs?|rfcs?|plans?|archived?|legacy|versioned_docs"
     r"|migrat(?:ion|ing)|upgrad(?:es?|ing)"
-    r"|specs?|prds?|old"
+    r"|specs?|prds?|old|generated|_autosummary"
     r"|releases|design(?:[-_]\w+)?|dev-docs|news(?:fragments)?|changes)/"
-    r"|(?:^|[/_-])(?:plan|design|delta|prd|migration|migrating|migrate)\.\w+$"
+    r"|(?:^|[/_-])(?:plan|design|adrs?|delta|prd|migration|migrating|migrate)\.\w+$"
     r"|(?:^|[/_-])(?:(?:phase|sprint|milestone)[-_]?\d|user[-_]stories|backlog)"
     r"|(?:^|[/_-])(?:vs|comparisons|migrate_to|coming[-_]from)[/_.-]|(?:^|/)(?-i:PR|SPEC|RFC)[-_]"
     r"|(?:^|/)(?:upgrad(?:e|ing)|(?-i:HISTORY|CHANGES|NEWS|NOTES))\.|(?:^|/)(?:v_?)?\d+\.\d+[\w.]*$|20\d\d-\d\d-\d\d",

@@ -8,6 +8,7 @@ from ledger._audit.audit import AuditReport, LedgerAudit
 from ledger._audit.checks import Check
 from ledger._audit.narrate import NarrationReport
 from ledger._audit.predictions.review import PredictionResult
+from ledger._doccheck.coverage import DocsCoverage
 from ledger._model.problems import Problem
 from ledger._report.grades import origins_line
 from ledger._report.problems import problem_lines
@@ -64,8 +65,15 @@ def _coverage_lines(report: AuditReport, *, every: bool) -> list[str]:
         text += "" if docs.pages_not_read else " No page was left unread."
         if docs.accepted_by_baseline:
             text += f" The baseline accepts {count(docs.accepted_by_baseline, 'finding')}."
-        lines += wrap(text, "", "    ")
+        lines += wrap(f"{text} {_history(docs)}", "", "    ")
     return lines
+
+
+def _history(docs: DocsCoverage) -> str:
+    read = f"Read {count(docs.commits_read, 'commit')}" if docs.commits_read else "Read no history"
+    if not docs.history_not_read:
+        return f"{read}."
+    return f"{read}, as {docs.history_not_read}, so more renamings may be missed."
 
 
 def audit_body(report: AuditReport, *, with_heads: bool, every: bool = False) -> list[str]:

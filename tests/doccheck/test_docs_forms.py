@@ -97,6 +97,14 @@ FORMS = {
 # ruff: noqa: E501
 
 
+def cases():
+    """As `test_docs_strays.cases`."""
+    for file, text, *words in FORMS.values():
+        for is_false, word in enumerate(words):
+            page = {file: text.replace("@", word), "README.md": AROUND}
+            yield FILES | page, file if is_false else None
+
+
 @pytest.mark.parametrize("name", FORMS)
 def test_a_form_is_read(name):
     file, text, *words = FORMS[name]

@@ -3,12 +3,14 @@
 import posixpath
 from collections.abc import Callable, Iterator, Mapping
 
-from ledger._doccheck.findings import DocFindings, hint
+from ledger._doccheck.findings import IT_WAS_IN, DocFindings, hint
 from ledger._doccheck.strays.mentions import Kind, Stray
 from ledger._doccheck.strays.points import points
 from ledger._doccheck.strays.survey import Survey
 
 Checks = Mapping[Kind, DocFindings]
+# These have been counted as the project's, or are mere words of the text.
+_NOT_IN_DOUBT = ("trace", "anywhere")
 
 
 def check_strays(survey: Survey, checks: Checks) -> None:
@@ -30,8 +32,15 @@ def check_strays(survey: Survey, checks: Checks) -> None:
         code, message = _finding(stray)
         own = checks["name" if code == "unknown-name" else stray.mention.kind]
         message += "" if stray.mention.kind == "default" else hint(stray.nearest)
-        if weight > 0 or "trace" not in stray.signs:  # A trace has been counted as the project's.
-            own.record(False if weight > 0 else None, stray.place, code, message)
+        if weight > 0:
+            own.differs(stray.place, code, message + _whereabouts(stray))
+        elif stray.signs.keys().isdisjoint(_NOT_IN_DOUBT):
+            own.undecided()
+
+
+def _whereabouts(stray: Stray) -> str:
+    version = stray.version
+    return f"{IT_WAS_IN}{version.path} at commit {version.commit[:8]}." if version else ""
 
 
 def strays_of(

@@ -5,10 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
+from ledger._doccheck.git_history import Version
 from ledger._doccheck.pages import Page
 from ledger._doccheck.statements import Stated, is_conditional, matches
-from ledger._doccheck.strays.claims import Claim, claims
+from ledger._doccheck.strays.changed_values import ChangedValues
+from ledger._doccheck.strays.claims import Claim, claims, loose_claims
 from ledger._doccheck.strays.declared import Declared
 from ledger._doccheck.strays.mentions import Mention, Stray, is_compound, signs_if
 from ledger._doccheck.values import UNKNOWN
@@ -25,23 +28,41 @@ class _Judged:
     holds: bool | None = None
     name: str = ""
     found_as: str = ""
+    actual: object = None
+    # An earlier version that has the stated value.
+    version: Version | None = None
 
 
 class DefaultSurvey:
-    def __init__(self, declared: Declared, others: Collection[str], pages: Sequence[Page]) -> None:
+    def __init__(
+        self,
+        declared: Declared,
+        changed: ChangedValues,
+        others: Collection[str],
+        pages: Sequence[Page],
+    ) -> None:
         """`others` are the names of other programs and packages, in lower case."""
-        self._declared, self._others = declared, others
+        self._declared, self._changed, self._others = declared, changed, others
         found = (claim for page in pages for claim in claims(page))
         self._judged = [
             self._judge(own) if at < _MAX_CLAIMS else _Judged(own) for at, own in enumerate(found)
         ]
+        decided = {own.claim.key[:2] for own in self._judged if own.holds is not None}
+        loose = (own for page in pages if changed.names for own in loose_claims(page, changed))
+        for own in map(self._judge, islice(loose, _MAX_CLAIMS)):
+            if own.version and own.claim.key[:2] not in decided:
+                self._judged.append(own)
 
     def _judge(self, claim: Claim) -> _Judged:
         for name, found_as in claim.subjects:
+            values = self._declared.of(name)
+            change = self._changed.of(name, claim.value, claim.place)
+            if change and not (values and all(matches(claim.value, own) for own in values)):
+                return _Judged(claim, False, name, found_as, change.new, change.version)
             if self._may_have(name, claim.value):
                 return _Judged(claim, True)
-            if self._differing(name, claim.value):
-                return _Judged(claim, False, name, found_as)
+            if differing := self._differing(name, claim.value):
+                return _Judged(claim, False, name, found_as, differing[0])
         return _Judged(claim)
 
     def _may_have(self, name: str, value: Stated) -> bool:
@@ -64,15 +85,8 @@ class DefaultSurvey:
                     signs[f"{scope}_stray"] = math.log2(counts[scope, key, False]) / 2
                 name = f"{own.name} is given as {claim.value.text[:80]}"
                 mention = Mention(name, "default", claim.place, claim.signs)
-                yield (
-                    Stray(
-                        mention,
-                        claim.place,
-                        signs,
-                        excerpt(self._differing(own.name, claim.value)[0]),
-                    ),
-                    claim.key,
-                )
+                stray = Stray(mention, claim.place, signs, excerpt(own.actual), own.version)
+                yield stray, claim.key
 
     def others(self) -> Iterator[tuple[Claim, bool]]:
         """The defaults that are stated and are no strays, with whether each is known to hold."""
@@ -88,12 +102,14 @@ class DefaultSurvey:
 
     def _signs(self, own: _Judged) -> set[str]:
         claim, name, value, declared = own.claim, own.name, own.claim.value, self._declared
-        values, actual = declared.of(name), self._differing(name, value)[0]
+        values, actual = declared.of(name), own.actual
         different = len({repr(one) for one in values if one not in (None, UNKNOWN)})
         options = declared.options(name)
         text = value.text.strip("\"'")
         words = re.findall(r"[\w-]+", claim.sentence.lower())
         return {f"subject_{own.found_as}", *claim.signs} | signs_if(
+            once_the_default=own.version,
+            kept_elsewhere=self._may_have(name, value),
             subject_first=claim.subjects[0][0] == name,
             subject_compound=is_compound(name),
             subject_option=options,

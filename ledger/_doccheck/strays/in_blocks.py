@@ -27,6 +27,8 @@ _HELP_ENTRY = re.compile(
 _LEADING = re.compile(r" *([a-z]+(?:_[a-z\d]+)+)(?: *[:=(]| +#)")
 _DOTTED = re.compile(r"(?:-m |: |= ?)[\"']?(\w+(?:\.\w+)+)[\"']?(?:$|[ ,])")
 _QUOTED_DOTTED = re.compile(r"[\"'](\w+(?:\.\w+)+(?::\w+)?)[\"']")
+_QUOTED_PATH = re.compile(r"[(=] ?[\"'](?:\.{1,2}/)*((?:[\w-]+/)+[\w-]+\.[a-z]{2,5})[\"']")
+_LISTED_FILE = re.compile(r" +([\w/-]+\.py)(?:  | #|$)")
 _CLASS = re.compile(r"[:=] *[\"']?((?:[A-Z]+[a-z\d]+){2,6})[\"']?(?:$|[,} ])")
 _ARGUMENTS = re.compile(r'\bargs"?:|^ *(?:- )?"?--\S*$')
 _UNSET = re.compile(r" *# ?(?:export )?([A-Z][A-Z\d]*_\w+)=")
@@ -47,6 +49,8 @@ def in_blocks(page: Page, own: Collection[str], others: Collection[str]) -> Iter
             for name, signs in _starting(line, is_read=is_read):
                 described = help_entry(lines, index)
                 yield Mention(name, kind_of(name), place, signs, *where, described=described)
+            if listed := block.language in PLAIN and _LISTED_FILE.match(line):
+                yield Mention(listed[1], "file", place, {"leading"}, *where)
             dotted = _QUOTED_DOTTED.search(line)
             dotted = dotted or (None if block.language in PYTHON_BLOCKS else _DOTTED.search(line))
             parts = re.split("[.:]", dotted[1]) if dotted else [""]
@@ -55,6 +59,8 @@ def in_blocks(page: Page, own: Collection[str], others: Collection[str]) -> Iter
             for outer, name in pairwise(parts if parts[0] in own else ()):
                 signs = {"imported", "member", "of_own", "quoted"}
                 yield Mention(name, kind_of(name), place, signs, *where, outer)
+            if path := block.language in PYTHON_BLOCKS and _QUOTED_PATH.search(line):
+                yield Mention(path[1], "file", place, {"in_example"}, *where)
             if comment := re.search(r"(?:^| )# (.*)", line):
                 passage = Passage(place, comment[1], "paragraph", block.headings)
                 for mention in in_passage(passage, others, None):

@@ -93,7 +93,7 @@ def _tokens(passage: Passage) -> Iterator[tuple[str, int, InProse, set[str]]]:
 
 def _is_no_word(token: str) -> bool:
     if "/" in token and "." not in token.rpartition("/")[2]:
-        return False  # as in "and/or"
+        return token.endswith("/") and token.count("/") > 1  # and not as in "and/or"
     return "_" in token or token.startswith("--") or bool(FILE.fullmatch(token))
 
 
@@ -112,7 +112,7 @@ def _names(
             yield token, "option", "", {*signs, "short"}
     elif "/" in token and "called" in signs:  # as in `tools/export.write()`
         yield from _names(token.rpartition("/")[2], signs, others)
-    elif FILE.fullmatch(token):
+    elif FILE.fullmatch(token) and "role" not in signs:
         yield token.removeprefix("./"), "file", "", signs
     elif re.fullmatch(r"[a-z]+(?:-[a-z]+)+", token):
         yield token, "command", "", signs

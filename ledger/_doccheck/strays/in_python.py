@@ -43,6 +43,7 @@ class PythonMentions:
         self._origins: dict[str, str] = {}
         # What the examples of any page define, or take from other packages.
         self.introduced: set[str] = set()
+        self.variables_read: set[str] = set()
 
     def of(self, page: Page) -> Iterator[Mention]:
         self._origins = {}
@@ -92,6 +93,10 @@ class PythonMentions:
                 self._origins[name] = "of_unknown"  # A setting, unless an example reads it.
             case ast.Name(name, ast.Load()) if name.isupper() and name in self._origins:
                 self.introduced.add(name)
+            case ast.Call(_, [ast.Constant(str(name)), *_]) if reads_environment(node):
+                self.variables_read.add(name)
+            case ast.Subscript(owner, ast.Constant(str(name)), ast.Load()) if is_environment(owner):
+                self.variables_read.add(name)
             case ast.Import() | ast.ImportFrom():
                 is_meant = bool(self._in_place_of_own(node))
                 other = "of_unknown" if _is_relative(node) else "of_other"

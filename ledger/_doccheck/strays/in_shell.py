@@ -23,8 +23,6 @@ def in_shell(page: Page, arguments: Arguments) -> Iterator[Mention]:
     """`arguments` gives those of a line that runs one of the project's programs."""
     made: set[str] = set()
     for line in command_lines(page):
-        if "".join(line.words[:1]).startswith(tuple("│├└")):
-            continue  # a drawing of folders
         own = (
             None if _OF_FRAMEWORKS.search(" ".join(line.words[:2]) + " ") else arguments(page, line)
         )
@@ -62,7 +60,9 @@ def _given_to_other(line: CommandLine) -> Iterator[_Use]:
         and re.fullmatch(r"[a-z]\w+(?:[.-][a-z]\w+)*", first)
         and not FILE.fullmatch(first)
     ):
-        yield first, "command", {"program"}
+        yield first, "command", {"program"} | signs_if(asks_help="--help" in line.words)
+    if PYTHON.fullmatch(first) and line.words[1:2] == ["-m"] and "".join(line.words[2:3]):
+        yield line.words[2].partition(".")[0], "command", {"program", "module"}
     for flag in LONG_FLAG.findall(" ".join(line.words)):
         # An unknown script's options may show which script it was.
         yield flag, "option", {"of_unknown" if is_script else "of_other"}

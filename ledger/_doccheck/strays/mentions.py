@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ledger._doccheck.findings import Place
+from ledger._doccheck.git_history import Version
 from ledger._doccheck.pages import Passage
 
 Kind = Literal["name", "option", "variable", "file", "command", "default"]
 
 _ENDINGS = "py|md|rst|toml|txt|cfg|ini|ya?ml|jsonl?|sh|ipynb|csv|tsv|env|lock|js|html|bash|ps1"
-_ENDINGS += "|config|conf|example|sample|template"
+_ENDINGS += "|config|conf|example|sample|template|bat"
 FILE = re.compile(rf"(?:[\w.@-]+/)*[\w.-]*\w\.(?:{_ENDINGS})|(?:[\w.@-]+/)+[\w.@-]*", re.ASCII)
 LONG_FLAG = re.compile(r"(?<![\w-])(?:--[A-Za-z][\w-]*[A-Za-z\d]|-[a-z]+(?:_[a-z\d]+)+)", re.ASCII)
 _VARIABLE = re.compile(r"[A-Z][A-Z\d]*(?:_+[A-Z\d]+)+|[A-Z]{8,}")
@@ -63,6 +64,8 @@ class Stray:
     signs: dict[str, float]
     # What the code has in its place.
     nearest: str | None = None
+    # An earlier version that has it.
+    version: Version | None = None
 
 
 def is_compound(name: str) -> bool:

@@ -3,22 +3,26 @@
 import math
 import posixpath
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from ledger._doccheck.api_findings import ApiFindings
+from ledger._doccheck.git_history import History
 from ledger._doccheck.likeness import COMMON_TOOLS, MADE_UP, PLACEHOLDER, STANDARD_NAMES
 from ledger._doccheck.pages import Page
 from ledger._doccheck.programs import Programs
 from ledger._doccheck.shell import command_lines
+from ledger._doccheck.strays.changed_values import ChangedValues
 from ledger._doccheck.strays.declared import Declared
 from ledger._doccheck.strays.defaults import DefaultSurvey
 from ledger._doccheck.strays.echoes import Echoes
+from ledger._doccheck.strays.former import Former, Once
 from ledger._doccheck.strays.in_blocks import in_blocks
 from ledger._doccheck.strays.in_prose import in_prose
 from ledger._doccheck.strays.in_python import PythonMentions
 from ledger._doccheck.strays.in_shell import Arguments, in_shell
+from ledger._doccheck.strays.in_text import in_text
 from ledger._doccheck.strays.mentions import Mention, Stray, is_compound, signs_if
 from ledger._doccheck.strays.owners import Owners
 from ledger._doccheck.strays.scopes import Scopes
@@ -29,9 +33,10 @@ from ledger._doccheck.strays.wording import wording
 # Of one name on one page, and of all.
 _MAX_REPEATS, _MAX_WEIGHED = 10, 10_000
 _FOR_CONTRIBUTORS = re.compile(r"(?i)test|contribut|develop|releas")
+_IN_PACKAGE = re.compile(r"([a-z]\w*)\.[a-z]\w*\.\w")
 _EXPANDED = re.compile(r"(?:\$\{?|\b(?:vars|secrets)\.)([A-Z]\w+)")
 _PLACEHOLDER_PATH = re.compile(
-    r"(?:^|[/_-])(?:bar|path/to|name|specific)|test_(?:example|file)|\.\.\."
+    r"(?:^|[/_-])(?:bar|path/to|name|specific)|test_(?:example|file)|[A-Z]_NAME|\.\.\."
     r"|(?:^|/)(?:path|dir|folder|file(?:name)?|example|new|custom|script)(?:[_.-]|$)"
 )
 
@@ -44,14 +49,21 @@ class Survey:
         variables: Mapping[str, Sequence[object]],
         arguments: Arguments,
         pages: Sequence[Page],
+        history: History,
     ) -> None:
         api = self._api = names.api
+        self._former = Former(history)
         self._arguments = arguments
         vocabulary = self._vocabulary = Vocabulary(api, programs, variables)
         pages = [page for page in pages if page.owner is None]
         self._others = self._other_tools(pages)
         self._python = PythonMentions(api, vocabulary.defined)
         self._mentions = [own for page in pages for own in self._mentions_in(page) if own.name]
+        given = defaultdict(set)
+        for own in self._mentions:
+            given[own.place.file].add(posixpath.basename(own.name))
+        loose = (own for page in pages for own in in_text(page, self._former, given[page.file]))
+        self._loose = list(loose) if history.gone else []
         self._times = Counter(own.name for own in self._mentions)
         self._of_others = {own.name for own in self._mentions if "of_other" in own.signs}
         flags = {own.name for own in self._mentions if own.kind == "option"}
@@ -64,7 +76,9 @@ class Survey:
         self._owners = Owners(api, names.signatures)
         self._successors = Successors(api, programs, vocabulary, self._documented)
         options = [option for command in programs.commands for option in command.options]
-        self.defaults = DefaultSurvey(Declared(api.source, options, variables), self._others, pages)
+        self.defaults = DefaultSurvey(
+            Declared(api.source, options, variables), ChangedValues(history), self._others, pages
+        )
 
     def _other_tools(self, pages: Sequence[Page]) -> set[str]:
         names = {own.lower() for own in self._api.source.outside_packages} | COMMON_TOOLS
@@ -73,7 +87,10 @@ class Survey:
                 has_flags = any(word.startswith("-") for word in line.words[1:])
                 if has_flags and not line.is_doubtful and self._arguments(page, line) is None:
                     names.add(line.words[0])
-        own = {*self._vocabulary.own_names, *self._api.source.files.names}
+            # A role gives a whole path from its package.
+            roles = (text for passage in page.passages for text in passage.roles)
+            names.update(found[1] for found in map(_IN_PACKAGE.match, roles) if found)
+        own = {*self._vocabulary.own_names, *self._api.source.files.names_besides_pages}
         return names - own - STANDARD_NAMES - {"python", "make"}
 
     def _mentions_in(self, page: Page) -> Iterator[Mention]:
@@ -93,6 +110,7 @@ class Survey:
             is_stray = standing == "stray" and "of_other" not in mention.signs
             # `make` is another program, and `tool make` is not.
             is_stray &= "a_tool" not in signs or "subcommand" in mention.signs
+            is_stray &= mention.name not in self._python.variables_read
             is_unexplained = is_stray and not (
                 mention.name in self._python.introduced
                 or mention.name in self._expanded
@@ -105,6 +123,11 @@ class Survey:
                 strays.append((mention, signs))
             elif mention.kind == "variable" and standing != "own":
                 yield Stray(mention, mention.place, {})
+        for mention in self._loose:
+            standing, signs = self._vocabulary.judge(mention)
+            if (standing == "stray" or "trace" in signs) and mention.name not in self._of_others:
+                scopes.place(mention)
+                strays.append((mention, signs))
         self._echoes = Echoes(self._api.source.files, [own for own, _ in strays[:_MAX_WEIGHED]])
         repeats: Counter[tuple[str, str]] = Counter()
         room = _MAX_WEIGHED
@@ -133,12 +156,15 @@ class Survey:
         around = Surroundings(own, members, self._words[place.file], scopes.beside(mention), echoes)
         nearest, of_successor = self._successors.of(mention, around)
         signs = signs | mention.signs | of_owner | of_successor
+        once = self._former.of(name, mention.kind, place)
+        signs |= _of_history(mention, signs, once) if once else set()
         signs |= signs_if(
             compound=is_compound(name),
             placeholder=self._is_placeholder(mention),
             expanded=name in self._expanded,
             long=len(re.findall("[_-]", name.strip("-_"))) > 1,
             capital=mention.kind == "name" and name[0].isupper(),
+            after_clone=mention.kind in ("file", "command") and "clone" in self._words[place.file],
             private=name.startswith("_"),
             dunder="__" in name,
             introduced=name in self._python.introduced,
@@ -155,7 +181,18 @@ class Survey:
         counts = {
             scope: math.log2(1 + count) / 2 for scope, count in scopes.counts(mention).items()
         }
-        return Stray(mention, place, dict.fromkeys(signs, 1.0) | counts, nearest)
+        version = once.version if once else None
+        return Stray(mention, place, dict.fromkeys(signs, 1.0) | counts, nearest, version)
+
+
+def _of_history(mention: Mention, signs: set[str], once: Once) -> set[str]:
+    is_word = mention.kind in ("name", "command") and not is_compound(mention.name)
+    is_kept = bool(signs & {"trace", "a_word", "in_comments", "in_text"})
+    return {"once", f"once_{once.way}"} | signs_if(
+        once_a_word=is_word,
+        once_and_kept=is_kept,
+        once_clearly=not (is_word or is_kept or mention.kind == "file"),
+    )
 
 
 def _is_made_up(mention: Mention) -> bool:

@@ -3,6 +3,7 @@
 import ast
 import posixpath
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
@@ -10,7 +11,7 @@ from functools import cache, cached_property
 from typing import Literal
 
 from ledger._doccheck.api import OF_PYDANTIC, Api
-from ledger._doccheck.files import WRITTEN
+from ledger._doccheck.files import WRITTEN, is_test
 from ledger._doccheck.likeness import COMMON_TOOLS, STANDARD_NAMES, Likeness
 from ledger._doccheck.naming import SAMPLE_FOLDER
 from ledger._doccheck.programs import Programs, takes_plugins
@@ -38,6 +39,8 @@ _OF_OTHER_TOOLS = re.compile(
     r"(?:XDG|AZURE|GOOGLE|HF|DJANGO|FLASK|OPENAI|ANTHROPIC|WANDB|REQUESTS|PYTEST|TWINE|CLAUDE"
     r"|GITHUB)_.*|(?:NO|FORCE)_COLOR"
 )
+# Files that come with a checkout.
+_CUSTOMARY = re.compile(r".*requirements|.*env\w*\.(?:ya?ml|example|sample|template)|[A-Z]{6,}\.")
 _CREDENTIALS = ("_KEY", "_API_BASE", "_TOKEN", "_SECRET")
 _COMPUTED_READ = re.compile(r"""(?:environ(?:\.get\(|\[)|getenv\()\s*(?!\s|["']\w+["'])""")
 _SYSTEM_COMMANDS = {
@@ -75,6 +78,8 @@ class Vocabulary:
             *(own.arg for node in functions for own in (*node.args.args, *node.args.kwonlyargs)),
         }
         self._declared = self.defined.union(filter(str.isidentifier, source.strings))
+        dotted = filter(re.compile(r"\w+(?:\.\w+)+").fullmatch, source.strings)
+        self._declared.update(part for text in dotted for part in text.split(".")[1:-1])
         self._declared.update(
             name for scope in scopes if not scope.parent for name in scope.bindings
         )
@@ -135,7 +140,9 @@ class Vocabulary:
             return self._file(name, folder)
         judges = {"option": self._option, "variable": self._variable, "command": self._command}
         standing, signs = judges.get(kind, self._name)(name)
-        return standing, signs | signs_if(in_tests=name in self._files.words_in_tests)
+        return standing, signs | signs_if(
+            in_tests=name in self._files.words_in_tests, names_a_page=name in self._files.names
+        )
 
     def _name(self, name: str) -> tuple[Standing, set[str]]:
         source, bare = self._source, name.lstrip("_").replace("-", "_")
@@ -146,10 +153,12 @@ class Vocabulary:
         if not is_compound(name):
             if name in self._declared or name in source.attributes or f"--{name}" in self._flags:
                 return "own", set()
-            is_name = name in self._files.names or name in source.outside_names
+            is_name = name in self._files.names_besides_pages or name in source.outside_names
             return "common" if is_name else "stray", signs_if(a_word=source.mentions(name))
-        if name in self._files.names or source.mentions(name):
+        if name in self._files.names_besides_pages or source.mentions(name):
             return "own", self._traces(name)
+        if name[0].isupper() and not self.defined.isdisjoint(_singulars(name)):
+            return "common", set()
         snake = re.sub("(?<=[a-z])(?=[A-Z])", "_", bare).lower()
         forms = [bare, f"--{snake.replace('_', '-')}", name.replace("_", "-")]
         forms += [snake, snake.upper()] if not bare[0].isupper() else []
@@ -162,7 +171,12 @@ class Vocabulary:
     def _traces(self, name: str) -> set[str]:
         """If the project has the word but declares no such thing, where it has it."""
         source, forms = self._source, {name, name.replace("-", "_")}
-        known = (self._files.names, self.variables, source.outside_names, self._commands)
+        known = (
+            self._files.names_besides_pages,
+            self.variables,
+            source.outside_names,
+            self._commands,
+        )
         if any(name in names for names in (*known, self._of_samples)) or f"--{name}" in self._flags:
             return set()
         paths = {path for form in forms for path in self.homes.get(form, ())}
@@ -280,13 +294,15 @@ class Vocabulary:
         if name in self._commands:
             return "own", set()
         is_spelled = name in source.strings or name.replace("-", "_") in self._api.by_name
-        is_spelled |= name in self._files.names or (is_compound(name) and source.mentions(name))
+        is_spelled |= name in self._files.names_besides_pages or (
+            is_compound(name) and source.mentions(name)
+        )
         if is_spelled and not self._has_subcommands:
             return "own", set()
         return "stray", signs_if(
             a_word=source.mentions(name),
             spelled=is_spelled,
-            a_tool=name in COMMON_TOOLS | _SYSTEM_COMMANDS,
+            a_tool=name in COMMON_TOOLS | _SYSTEM_COMMANDS or name in sys.stdlib_module_names,
             own_prefix=any(own[:3] == name[:3] for own in self.own_names),
             in_scripts=name in self._files.words_outside_python,
             subcommands=self._has_subcommands,
@@ -306,8 +322,12 @@ class Vocabulary:
             return "common", set()
         top = path.partition("/")[0]
         is_checkout = top not in self._paths or top.lower() in self.own_names
-        if is_checkout and path.removeprefix(f"{top}/") in self._files.paths:
+        if is_checkout and "/" in path and self._files.exists(path.removeprefix(f"{top}/")):
             return "common", set()  # as seen from outside the checkout
+        stem, ending = posixpath.splitext(path)
+        # Markdown takes the underscores of `__init__` for emphasis.
+        if name == "init.py" or self._files.ending_in(stem.replace(".", "/") + ending):
+            return "common", set()
         return "stray", signs_if(
             moved=name in self._paths,
             quoted=name in self._quoted_names,
@@ -319,9 +339,29 @@ class Vocabulary:
             written=name.endswith(WRITTEN),
             no_ending="." not in name,
             hidden=path.startswith("."),
+            deep="/" in parent and self._files.ending_in(parent),
+            among_its_like=parent
+            and any(
+                (own, posixpath.splitext(name)[1]) in self._endings
+                for own in self._files.ending_in(parent)[:20]
+            ),
+            of_python=name.endswith(".py"),
+            under_own_top=parent and top in self._files.folders,
+            of_tests=is_test(path),
+            customary=_CUSTOMARY.match(name),
         )
+
+    @cached_property
+    def _endings(self) -> set[tuple[str, str]]:
+        """Each folder, with each ending that it holds."""
+        paths = (*self._files.paths, *self._files.folders)
+        return {(posixpath.dirname(own), posixpath.splitext(own)[1]) for own in paths}
 
     @cached_property
     def _quoted_names(self) -> set[str]:
         texts = (text for text in self._source.strings if len(text) < 200)
         return {word for text in texts for word in re.findall(r"[\w.-]+", text)}
+
+
+def _singulars(name: str) -> list[str]:
+    return [name.removesuffix(ending) for ending in ("s", "es") if name.endswith(ending)]

@@ -85,5 +85,6 @@ def wording(prose: InProse, kind: Kind, others: Collection[str]) -> set[str]:
             " ".join([passage.place.file, *passage.headings[1:]])
         ),
         environment=kind == "variable" and any(map(_ENVIRONMENT.search, [before, after, *titles])),
+        in_repository=kind == "file" and re.search(r"(?i)\brepo|\broot\b|source code", plain),
         plural=after.startswith("s"),
     )
