@@ -32,7 +32,7 @@ from ledger._doccheck.strays.check import strays_of
 ROOT = Path(__file__).parents[1]
 KINDS = ("name", "option", "variable", "file", "command", "default")
 # The log-odds above which a stray is reported.
-THRESHOLD = 0.8
+THRESHOLD = 1.25
 PRESENT = "present table"
 # Each kind has its own points for a sign, which are drawn towards those of all kinds.
 KIND_SCALE = 0.6
@@ -40,7 +40,7 @@ KIND_SCALE = 0.6
 FOUND_WEIGHT, CASE_WEIGHT = 0.15, 0.3
 # A planted stray that the history knows counts twice: as it is, and as an export would show it.
 WITH_HISTORY_WEIGHT, WITHOUT_HISTORY_WEIGHT = 4.0, 0.5
-ONLY_WITH_HISTORY = {"anywhere", "subject_nearby", "kept_elsewhere"}
+ONLY_WITH_HISTORY = {"anywhere", "kept_elsewhere"}
 
 
 @dataclass

@@ -7,7 +7,7 @@ import warnings
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 import griffe
@@ -96,6 +96,8 @@ class Api:
         for item in self.objects:
             if not self.home(item).is_sample:
                 self.by_name[item.name].append(item)
+        # Modules that import each other with `*` are asked for one name many times.
+        self._lacks = cache(self._module_lacks)
         self._ancestries: dict[str, tuple[list[griffe.Class], set[str]]] = {}
         self.packages = {
             name.partition(".")[0]
@@ -191,7 +193,7 @@ class Api:
                 return inner
         return Missing(owner, name) if certain else None
 
-    def _lacks(self, owner: griffe.Module, name: str) -> bool:
+    def _module_lacks(self, owner: griffe.Module, name: str) -> bool:
         module = self.source.modules.get(owner.path)
         if not module:
             # Other distributions may add to a folder without `__init__.py`, under other names.

@@ -149,6 +149,8 @@ class PathCheck:
                     else [parents[0], ".", "docs"]
                 )
             ]
+            if kind == "doc":  # Sphinx goes no higher than the folder of the docs.
+                paths += [f"{folder}/{target.lstrip('./')}" for folder in parents[:-1]]
             verdicts = {self._files.exists(path + ending) for path in paths for ending in endings}
             # A build writes into the folder of the docs.
             is_in_docs = "/" not in page.file or paths[0].startswith(f"{parents[-2]}/")

@@ -120,9 +120,7 @@ class UsageCheck:
         return None
 
     def _arguments(self, command: Command, name: str, words: list[str], line: CommandLine) -> None:
-        # Brackets mark what is optional, except inside quotes.
-        quoted = {word for word in words if any(f'"{word}"' in own for own in line.lines)}
-        waiting = [word if word in quoted else word.strip("[](),") for word in reversed(words)]
+        waiting = [word.strip("[](),") for word in reversed(words)]
         # Whether the next plain word is certainly a command's name.
         is_next = not command.has_arguments
         while waiting:

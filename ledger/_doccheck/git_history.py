@@ -17,6 +17,7 @@ MAX_LINE = 300
 _MAX_COMMITS, _MAX_BYTES, _MAX_FILE_BYTES = 2000, 2**26, 2**20
 _SOURCE = (".py", ".toml", ".cfg", ".ini", ".yaml", ".yml")
 _PAST_THE_LIMIT = "the rest is past the limit"
+_IMPORT = re.compile(r"\n[ \t]*(?:from|import) (\w+)")
 _CHANGE = re.compile(r":(\d+) \d+ (\w+) \w+ \w+\0([^\0]*)\0|(\w+)\0")
 
 
@@ -47,6 +48,8 @@ class History:
     pages: dict[str, list[str]] = field(default_factory=dict)
     # For each line of a page, the age of the oldest commit that has it.
     ages: dict[str, int] = field(default_factory=dict)
+    # Likewise for each package that the source has imported.
+    imports: dict[str, int] = field(default_factory=dict)
 
     def is_older(self, place: Place, version: Version) -> bool:
         """Whether the line was written before the version was replaced."""
@@ -132,12 +135,14 @@ def _add_lines(root: Path, versions: list[Version], history: History) -> str | N
     for blob, size in sizes.items():
         start = contents.index(b"\n", end + 1) + 1
         end, newest = start + size, of_blob[blob][0]
-        lines = re.split("\r\n?|\n", contents[start:end].decode("utf-8-sig", "replace"))
+        text = contents[start:end].decode("utf-8-sig", "replace")
+        lines, age = re.split("\r\n?|\n", text), max(version.age for version in of_blob[blob])
         if newest.path.lower().endswith(PAGES):
-            age = max(version.age for version in of_blob[blob])
             for line in filter(None, map(str.strip, lines)):
                 history.ages[line] = max(age, history.ages.get(line, 0))
         else:
+            for package in _IMPORT.findall(f"\n{text}"):
+                history.imports[package] = max(age, history.imports.get(package, 0))
             for line in lines:
                 if line not in present and len(line) <= MAX_LINE:
                     history.gone.setdefault(line, newest)

@@ -44,7 +44,7 @@ COMMON_TOOLS = {
 TYPES = ("str", "int", "float", "bool", "dict", "list", "tuple", "callable")
 # What only a made-up name has.
 MADE_UP = re.compile(
-    r"(?i:(?:^|[_/-])(?:my|your|some|foo|baz|foobar|xxx|xyz|name_of)(?:[_./-]|$))|XYZ|XXX|NNN"
+    r"(?i:(?:^|[_/-])(?:my|your|some|something|foo|baz|foobar|xxx|xyz|name_of)(?:[_./-]|$))|XYZ|XXX|NNN"
     r"|(?:^|/)(?:My|Your|Some|Foo)[A-Z][a-z]|(?:^|/)(?:my|your)(?!sql|py|st)[a-z]+(?:\.|$)"
     r"|(?:^|/)(?:example|script|module|file|test)_name\.|test_specific|_Some[A-Z]"
 )
@@ -52,7 +52,7 @@ PLACEHOLDER = re.compile(
     MADE_UP.pattern + r"|(?i:(?:^|[_-])(?:bar|example|xx?)(?:[_-]|$))"
     r"|^(?:Example|First|Second|Another|Other)[A-Z]|[a-z]Name$|^(?:plugin|module|package)_name$"
     r"|^(?:new|old)_(?:module|location|name|feature|command)$"
-    r"|^(?:(?:sub)?command|cmd|opt(?:ions?)?|flags?|args|other)$|^(?:param|arg)_?\d$"
+    r"|^(?:(?:sub)?command|cmd|opt(?:ions?)?|flags?|args|other|key)$|^(?:param|arg)_?\d$"
     r"|(?i:(?:snake|camel|pascal|kebab)_?case$)"
 )
 

@@ -30,7 +30,9 @@ PYTHON = re.compile(r"(?:.*/)?(?:python[\d.]*|py|pypy3?)")
 _PROMPT = re.compile(r"\s*(?:\([\w.-]+\)\s*)?(?:[\w.-]+@[\w.:~/-]+)?[$%❯] +")
 # A line of a diagram, or of a drawing of folders.
 _DRAWN = re.compile(r"\s*(?:[│┃├└┣┗]|[|`+\\]--)")
-_NOT_NOW = re.compile(r"#.*\b(?:coming soon|planned|not yet|future|removed in)\b", re.IGNORECASE)
+_NOT_NOW = re.compile(
+    r"#.*\b(?:coming soon|planned|not yet|future|removed in)\b|# ?[✗❌]", re.IGNORECASE
+)
 _ASSIGNMENT = re.compile(r"(?:\$env:)?([A-Za-z_]\w*)=")
 _MISLABELLED = re.compile(
     r"(?:\s*#.*\n)*+\s*+(?:\$ |(?:python3?|torchrun|accelerate|bash|cd) [\w./ -]"
@@ -128,6 +130,8 @@ def _words(text: str) -> list[str] | None:
     )
     text = re.sub(r"^\s*eval \"?\$\(([^()]*)\)\"?", r"\1", text)
     text = re.sub(r"\$\([^()]*\)|`[^`]*`", "$OUTPUT", text[:5000])
+    # Brackets mark an option as optional, except inside quotes.
+    text = re.sub(r"""(["'])\[-[^\[\]]*\]\1""", "$VALUE", text)
     text = re.sub(r"\[[^\[\]]*\]|\{[^{}]*\}", lambda found: found[0].replace("|", " "), text)
     lexer = shlex.shlex(text, posix=True, punctuation_chars=";&|<>")
     lexer.whitespace_split = True

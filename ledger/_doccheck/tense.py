@@ -22,7 +22,8 @@ _FILE = re.compile(
     r"|migrat(?:ion|ing)|upgrad(?:es?|ing)"
     r"|specs?|prds?|old|generated|_autosummary"
     r"|releases|design(?:[-_]\w+)?|dev-docs|news(?:fragments)?|changes)/"
-    r"|(?:^|[/_-])(?:plan|design|adrs?|delta|prd|migration|migrating|migrate)\.\w+$"
+    r"|(?:^|[/_-])(?:plan|design|adrs?|spec(?:_v\d+)?|delta|prd|migration|migrating|migrate)"
+    r"\.\w+$"
     r"|(?:^|[/_-])(?:(?:phase|sprint|milestone)[-_]?\d|user[-_]stories|backlog)"
     r"|(?:^|[/_-])(?:vs|comparisons|migrate_to|coming[-_]from)[/_.-]|(?:^|/)(?-i:PR|SPEC|RFC)[-_]"
     r"|(?:^|/)(?:upgrad(?:e|ing)|(?-i:HISTORY|CHANGES|NEWS|NOTES))\.|(?:^|/)(?:v_?)?\d+\.\d+[\w.]*$|20\d\d-\d\d-\d\d",

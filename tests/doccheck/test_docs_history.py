@@ -42,7 +42,7 @@ RENAMINGS = {
     "option": ("--bank-fire", "--idle", "Some people add `--bank-fire`."),
     "variable": ("CHIMNEY_DRAUGHT", "AIR", "It may help to raise `CHIMNEY_DRAUGHT`."),
     "program": ("stoke-up", "heat", "```sh\nstoke-up --help\n```"),
-    "default": ("8123", "9000", "By default it listens on port `8123`."),
+    "default": ("8123", "9000", "It listens on a `port`, such as yours, or on `8123` (default)."),
 }
 
 
@@ -193,3 +193,21 @@ def test_a_baseline_holds_in_a_clone_without_the_history(outdated):
     Path("aside").rename("project/.git")
     [stale] = problems(examine({"README.md": "Any Furnace."}, baseline="accepted.json"))
     assert stale.code == "stale-baseline"
+
+
+@pytest.mark.parametrize(("home", "findings"), [("kiln/clay", 0), ("kiln/parts", 1)])
+def test_a_removed_folder_may_have_become_the_dependency_of_its_name(home, findings):
+    text = RENAMINGS["class"][2]
+    commit({f"{home}/ovens.py": SOURCE, "kiln/__init__.py": "import clay", "README.md": text})
+    git("rm", "-qr", home)
+    commit({})
+    assert len(messages()) == findings
+
+
+@pytest.mark.parametrize(("imported", "findings"), [("clay", 0), ("json", 1)])
+def test_removed_modules_may_have_moved_into_a_new_dependency(imported, findings):
+    modules = {"kiln/ovens.py": SOURCE, "kiln/a.py": "A = 1", "kiln/b.py": "B = 1"}
+    commit(modules | {"kiln/__init__.py": "", "README.md": RENAMINGS["class"][2]})
+    git("rm", "-q", *modules)
+    commit({"kiln/__init__.py": f"import {imported}"})
+    assert len(messages()) == findings

@@ -28,7 +28,7 @@ class Change:
     version: Version
 
 
-def plain(name: str) -> str:
+def _plain(name: str) -> str:
     name = name.strip("-_").replace("-", "_").lower()
     return name.removeprefix("default_").removesuffix("_default")
 
@@ -42,8 +42,6 @@ class ChangedValues:
                 if len(literals := had[basename(version.path), before, after]) < _MAX_VERSIONS:
                     literals.setdefault(literal, version)
         self._by_name: dict[str, list[Change]] = defaultdict(list)
-        # The names that have had each value, as a page would spell it.
-        self.names: dict[str, set[str]] = defaultdict(set)
         # A file keeps its name when it is moved.
         changed = {slot[0] for slot in had}
         for path, lines in history.sources.items():
@@ -54,14 +52,13 @@ class ChangedValues:
                         self._add(change, _names(before, lines[max(0, index - 5) : index]))
 
     def _add(self, change: Change, names: list[str]) -> None:
-        for name in map(plain, names) if change.old != change.new else ():
+        for name in map(_plain, names) if change.old != change.new else ():
             if len(self._by_name[name]) < _MAX_OF_NAME:
                 self._by_name[name].append(change)
-                self.names[str(change.old).lower()].add(name)
 
     def of(self, name: str, stated: Stated, place: Place) -> Change | None:
         """One that took the stated value from the name, after the statement was written."""
-        for change in self._by_name.get(plain(name), []):
+        for change in self._by_name.get(_plain(name), []):
             is_of_value = matches(stated, change.old) and not matches(stated, change.new)
             if is_of_value and self._history.is_older(place, change.version):
                 return change

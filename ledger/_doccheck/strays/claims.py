@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from ledger._doccheck.check_usage import help_entry
 from ledger._doccheck.findings import Place
-from ledger._doccheck.likeness import stems
 from ledger._doccheck.pages import SPAN, Block, Page, Passage
 from ledger._doccheck.snippets import PYTHON_BLOCKS
 from ledger._doccheck.statements import (
@@ -18,7 +17,6 @@ from ledger._doccheck.statements import (
     stated_defaults,
     statements,
 )
-from ledger._doccheck.strays.changed_values import ChangedValues
 from ledger._doccheck.strays.mentions import signs_if
 
 _MAX_SUBJECTS = 12
@@ -33,14 +31,12 @@ _DECLARATION = re.compile(
 _IN_OTHER_LANGUAGES = (
     "默认值?|預設值?|デフォルト値?|기본값|по умолчанию|padrão|par défaut|por defecto"
 )
-_OF_DEFAULT = re.compile(f"(?i)default|{_IN_OTHER_LANGUAGES}")
 # Forms that leave more doubt of whose default it is than those of `stated_defaults`.
 _MARKED = re.compile(
     r"(?i)(?P<before>`[^`]+`)\s*\((?:the )?default\)|^(?P<item>`\w+=[^`]+`).{,200}\(default\)"
     r"|\bdefault,? \(?(?P<assigned>`\w+ ?=[^`]+`)"
     rf"|(?:{_IN_OTHER_LANGUAGES})[\s:：为是は—-]*(?P<translated>`[^`]+`|\d[\d.]*+(?!\w))"
 )
-_ANY_VALUE = re.compile(r"\d{1,3}(?:,\d{3})+|[\w/][\w./:-]*", re.ASCII)
 _KEY = re.compile(r"[\s#\"']*(?:export |-e )?([A-Za-z_][\w.-]*)[\"']? *[=:]")
 
 
@@ -82,26 +78,6 @@ def claims(page: Page) -> Iterator[Claim]:
     for block in page.blocks:
         yield from _in_block(block) if "default" in block.text.lower() else ()
         yield from _in_declarations(block)
-
-
-def loose_claims(page: Page, changed: ChangedValues) -> Iterator[Claim]:
-    """A former value of a name, near that name and the word "default", in whatever order."""
-    for passage in page.passages:
-        titles = " ".join(title for title, _ in passage.cells)
-        if not _OF_DEFAULT.search(f"{passage.text} {titles}"):
-            continue
-        near = set(stems_of(f"{passage.text} {passage.lead[-200:]} {passage.headings[-1:]}"))
-        for found in _ANY_VALUE.finditer(passage.text):
-            value, sentence = found[0].rstrip("."), passage.sentence(found.start())
-            names = sorted(changed.names.get(value.lower().replace(",", ""), ()))[:100]
-            subjects = [(name, "nearby") for name in names if near.issuperset(stems_of(name))]
-            if subjects and (passage.cells or _OF_DEFAULT.search(sentence)):
-                place = passage.at(found.start())
-                yield Claim(Stated(value), place, subjects, set(), sentence, id(passage))
-
-
-def stems_of(text: str) -> list[str]:
-    return [stem for word in re.findall(r"[A-Za-z]+", text) for stem in stems(word)]
 
 
 def _in_declarations(block: Block) -> Iterator[Claim]:

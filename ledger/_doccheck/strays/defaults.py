@@ -5,13 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from ledger._doccheck.git_history import Version
 from ledger._doccheck.pages import Page
 from ledger._doccheck.statements import Stated, is_conditional, matches
 from ledger._doccheck.strays.changed_values import ChangedValues
-from ledger._doccheck.strays.claims import Claim, claims, loose_claims
+from ledger._doccheck.strays.claims import Claim, claims
 from ledger._doccheck.strays.declared import Declared
 from ledger._doccheck.strays.mentions import Mention, Stray, is_compound, signs_if
 from ledger._doccheck.values import UNKNOWN
@@ -47,11 +46,6 @@ class DefaultSurvey:
         self._judged = [
             self._judge(own) if at < _MAX_CLAIMS else _Judged(own) for at, own in enumerate(found)
         ]
-        decided = {own.claim.key[:2] for own in self._judged if own.holds is not None}
-        loose = (own for page in pages if changed.names for own in loose_claims(page, changed))
-        for own in map(self._judge, islice(loose, _MAX_CLAIMS)):
-            if own.version and own.claim.key[:2] not in decided:
-                self._judged.append(own)
 
     def _judge(self, claim: Claim) -> _Judged:
         for name, found_as in claim.subjects:

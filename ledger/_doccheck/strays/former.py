@@ -2,7 +2,8 @@
 
 import posixpath
 import re
-from collections import defaultdict
+import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,7 +25,7 @@ _IN_SETTINGS = {"key": re.compile(r"^\s*([\w-]+):(?: |$)")}
 _PROGRAM = re.compile(r"""^[\s"']*([\w.-]+)["']? *= *["']?[\w.]+:[\w.]+[\s"',]*$""")
 _PARAMETER = re.compile(r"[(,] ?\*{0,2}(\w+)(?=[:=,)])")
 _WAYS = ("program", *_IN_PYTHON, *_IN_SETTINGS)
-_MAX_ALIKE = 100
+_MAX_ALIKE, _SEVERAL = 100, 3
 
 
 @dataclass(frozen=True)
@@ -46,8 +47,18 @@ def _declared(line: str, path: str) -> Iterator[tuple[str, str]]:
 
 
 class Former:
-    def __init__(self, history: History) -> None:
+    def __init__(self, history: History, outside_packages: set[str]) -> None:
         self._history = history
+        self._dependencies = outside_packages - sys.stdlib_module_names
+        removals = Counter(
+            version.replaced for path, version in history.gone_paths.items() if path.endswith(".py")
+        )
+        # The ages of the commits that put a dependency in the place of several modules.
+        self._extractions = {
+            age
+            for age in map(history.imports.get, self._dependencies)
+            if age is not None and removals[age] >= _SEVERAL
+        }
 
     @cached_property
     def _names(self) -> dict[str, dict[str, Version]]:
@@ -76,8 +87,16 @@ class Former:
 
         A line that was written after the name had gone means something else by it.
         """
-        found = (Once(*own) for own in self._ways(name, kind))
-        return next((own for own in found if self._history.is_older(place, own.version)), None)
+        for way, version in self._ways(name, kind):
+            if self._history.is_older(place, version):
+                return None if kind != "file" and self._was_moved(version) else Once(way, version)
+        return None
+
+    def _was_moved(self, version: Version) -> bool:
+        """Whether it may have become part of a dependency, which then still has its names."""
+        is_of_dependency = not self._dependencies.isdisjoint(version.path.split("/")[:-1])
+        is_gone = version.path in self._history.gone_paths
+        return version.replaced in self._extractions or (is_of_dependency and is_gone)
 
     def _ways(self, name: str, kind: Kind) -> Iterator[tuple[str, Version]]:
         if kind == "file":

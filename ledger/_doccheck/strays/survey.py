@@ -52,7 +52,7 @@ class Survey:
         history: History,
     ) -> None:
         api = self._api = names.api
-        self._former = Former(history)
+        self._former = Former(history, api.source.outside_packages)
         self._arguments = arguments
         vocabulary = self._vocabulary = Vocabulary(api, programs, variables)
         pages = [page for page in pages if page.owner is None]

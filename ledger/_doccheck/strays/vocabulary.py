@@ -244,7 +244,8 @@ class Vocabulary:
         # A setting may be documented without the prefix of its variable.
         if name.lower() in self.defined and any(own.endswith(f"_{name}") for own in self.variables):
             return "common", set()
-        if is_computed and any({own, own.lower()} & self._declared for own in tails[:2]):
+        rests = [name.removeprefix(own) for own in self._starts if name.startswith(own)]
+        if is_computed and any({own, own.lower()} & self._declared for own in tails[:2] + rests):
             return "own", set()
         return "stray", signs_if(
             only_set=source.mentions(name),
