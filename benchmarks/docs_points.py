@@ -15,6 +15,7 @@ import shutil
 import sys
 import tempfile
 from collections import Counter, defaultdict
+from contextlib import chdir
 from dataclasses import dataclass, replace
 from multiprocessing import Pool
 from pathlib import Path
@@ -32,14 +33,14 @@ from ledger._doccheck.strays.check import strays_of
 ROOT = Path(__file__).parents[1]
 KINDS = ("name", "option", "variable", "file", "command", "default")
 # The log-odds above which a stray is reported.
-THRESHOLD = 1.25
+THRESHOLD = 1.75
 PRESENT = "present table"
 # Each kind has its own points for a sign, which are drawn towards those of all kinds.
 KIND_SCALE = 0.6
 # A planted stray that a certain check also finds is of less interest. A small case must hold.
 FOUND_WEIGHT, CASE_WEIGHT = 0.15, 0.3
 # A planted stray that the history knows counts twice: as it is, and as an export would show it.
-WITH_HISTORY_WEIGHT, WITHOUT_HISTORY_WEIGHT = 4.0, 0.5
+WITH_HISTORY_WEIGHT, WITHOUT_HISTORY_WEIGHT = 3.0, 0.5
 ONLY_WITH_HISTORY = {"anywhere", "kept_elsewhere"}
 
 
@@ -134,11 +135,14 @@ def planted_rows(row: Row, stray) -> list[Row]:
 
 def rows_of_cases() -> list[Row]:
     sys.path.insert(0, str(ROOT / "tests"))
-    from doccheck import test_docs_forms, test_docs_strays
+    from doccheck import test_docs_forms, test_docs_history, test_docs_strays
 
     rows = []
-    for files, page in (*test_docs_strays.cases(), *test_docs_forms.cases()):
-        with tempfile.TemporaryDirectory() as scratch:
+    cases = [(None, *case) for own in (test_docs_strays, test_docs_forms) for case in own.cases()]
+    for committed, files, page in (*cases, *test_docs_history.cases()):
+        with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+            if committed:
+                test_docs_history.commit(committed)
             for name, text in files.items():
                 Path(scratch, "project", name).parent.mkdir(parents=True, exist_ok=True)
                 Path(scratch, "project", name).write_text(text, encoding="utf-8")

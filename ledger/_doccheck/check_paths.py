@@ -33,7 +33,7 @@ _SITE_SETTINGS = (
     "book.toml",
     *("docusaurus.config.js", "docusaurus.config.ts", "docs.json", "mint.json", "_toctree.yml"),
     *("_quarto.yml", "_toc.yml", ".vitepress", "astro.config.mjs", "hugo.toml", "next.config.mjs"),
-    *("pydoc-markdown.yml", "_sidebar.md", "next.config.js", "mkdocs.yml.jinja"),
+    *("pydoc-markdown.yml", "_sidebar.md", "next.config.js", "mkdocs.yml.jinja", "myst.yml"),
 )
 
 

@@ -31,6 +31,7 @@ class ProjectCheck:
         self._files, self._packaging, self._findings = files, packaging, findings
         # Of all the project's makefiles, since a page seldom says where it stands.
         self._targets: set[str] = set()
+        self._makes_more_than_docs = False
         for path in files.paths:
             if re.fullmatch(
                 r"(?:GNUm|[Mm])akefile(?:\..+)?|.*\.(?:mk|make)", posixpath.basename(path)
@@ -40,6 +41,7 @@ class ProjectCheck:
                     self._targets.update(re.sub(r"%|\$[({].*?[)}]", "*", names).split())
                 if re.search(r"^-?include .*\$", text, re.MULTILINE):
                     self._targets.add("*")
+                self._makes_more_than_docs |= "SPHINXBUILD" not in text or "/" not in path
                 if "SPHINXBUILD" in text and "*" in self._targets:
                     self._targets.remove("*")
                     self._targets.update(_OF_SPHINX)
@@ -141,6 +143,7 @@ class ProjectCheck:
         for name in filter(re.compile(r"[a-z][\w-]*").fullmatch, words):
             is_open = (
                 self._is_elsewhere(line)
+                or (line.is_doubtful and not self._makes_more_than_docs)
                 or _PLACEHOLDER.fullmatch(name)
                 or any(fnmatchcase(name, target) for target in self._targets)
             )

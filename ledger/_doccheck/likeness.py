@@ -32,6 +32,7 @@ STANDARD_NAMES = {
             pathlib,
             typing,
             unittest.mock.Mock,
+            unittest.TestCase,
         )
         for name in dir(module)
     ),
@@ -51,7 +52,7 @@ MADE_UP = re.compile(
 PLACEHOLDER = re.compile(
     MADE_UP.pattern + r"|(?i:(?:^|[_-])(?:bar|example|xx?)(?:[_-]|$))"
     r"|^(?:Example|First|Second|Another|Other)[A-Z]|[a-z]Name$|^(?:plugin|module|package)_name$"
-    r"|^(?:new|old)_(?:module|location|name|feature|command)$"
+    r"|^(?:new|old)_(?:module|location|name|feature|command|script|plugin)$"
     r"|^(?:(?:sub)?command|cmd|opt(?:ions?)?|flags?|args|other|key)$|^(?:param|arg)_?\d$"
     r"|(?i:(?:snake|camel|pascal|kebab)_?case$)"
 )

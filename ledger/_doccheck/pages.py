@@ -25,7 +25,7 @@ _NOT_NOW = re.compile(
     r" (?:exist|have|support|accept|allow|take)"
     r"|legacy|in v\d|(?:before|until|prior to) (?:version |v)?\d+\.\d|planned|hypothetical"
     r"|(?<![\w/.-])v\d+ (?:will|adds|brings|introduces|promotes)"
-    r"|coming soon|yet to come"
+    r"|coming soon|yet to come|(?:is|are) absent"
     r"|decide whether|(?-i:TODO)|there will)\b|❌|^\[ \]|\((?:deleted|removed)\)",
     re.IGNORECASE,
 )

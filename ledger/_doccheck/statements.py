@@ -170,7 +170,10 @@ def statements(passage: Passage) -> Iterator[Statement]:
         if not value or re.search(r"\b(if|when|unless|once|set|by default)\b", before, re.I):
             continue
         if value.literal or re.match(r"-?\d|True|False", value.text):
-            certain = not found["aside"] or bool(re.match(r"\s*(\w+\s*)?([).,]|$)", value.after))
+            # An aside may as well describe it.
+            is_plain = re.fullmatch(rf"{_NUMBER}|True|False|[\"']?[\w-]+[\"']?", value.text)
+            is_whole = re.match(r"\s*(\w+\s*)?([).,]|$)", value.after)
+            certain = not found["aside"] or bool(is_plain and is_whole)
             place = passage.at(found.start())
             yield Statement(f"={found['name']}", value, place, certain, found.start())
 

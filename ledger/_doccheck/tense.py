@@ -1,5 +1,6 @@
 """Finds the pages and sections that speak of another time than the present code's."""
 
+import posixpath
 import re
 from collections.abc import Callable
 from dataclasses import replace
@@ -14,7 +15,7 @@ _ALWAYS = (
 )
 _TITLE = re.compile(
     rf"{_ALWAYS}|^\W*(?:version |v)?\d+\.\d+\.\d+|^(?:version |v)\d+\.\d+|^unreleased|^legacy\b"
-    r"|\bversion <|\(future\)",
+    r"|\bversion <|\(future\b",
     re.IGNORECASE,
 )
 _FILE = re.compile(
@@ -26,6 +27,7 @@ _FILE = re.compile(
     r"\.\w+$"
     r"|(?:^|[/_-])(?:(?:phase|sprint|milestone)[-_]?\d|user[-_]stories|backlog)"
     r"|(?:^|[/_-])(?:vs|comparisons|migrate_to|coming[-_]from)[/_.-]|(?:^|/)(?-i:PR|SPEC|RFC)[-_]"
+    r"|(?-i:_(?:SUMMARY|COMPLETED?|REPORT))\."
     r"|(?:^|/)(?:upgrad(?:e|ing)|(?-i:HISTORY|CHANGES|NEWS|NOTES))\.|(?:^|/)(?:v_?)?\d+\.\d+[\w.]*$|20\d\d-\d\d-\d\d",
     re.IGNORECASE,
 )
@@ -44,6 +46,7 @@ _OF_A_PLAN = re.compile(
     r"|implementation (?:plan|steps)|success criteria|alternatives considered|^goal$|\brollout\b",
     re.IGNORECASE,
 )
+_STUB = re.compile(r"\.\. rubric:: [\w ]+\s++\.\. autosummary::")
 _UNFINISHED = re.compile(
     r"^\W*status\W+(?:draft|propos|plan|in progress|superseded|accepted)"
     r"|\b(?:docs|documentation|page|guide)\b[^.\n]{0,30}"
@@ -61,6 +64,8 @@ def release_other_times(page: Page, text: str) -> bool:
     is_whole = bool(_FILE.search(page.file)) or bool(
         _PERHAPS.search(page.file.replace("_", " ")) and _DATED.search("\n".join(lines))
     )
+    # Sphinx writes such a page for each object, and writes it again at the next build.
+    is_whole |= posixpath.basename(page.file).count(".") > 1 and bool(_STUB.search(text))
     is_whole |= bool(_UNFINISHED.search("\n".join(lines[:15])))
     is_whole |= (
         len({found[0].lower() for found in map(_OF_A_PLAN.search, page.titles) if found}) > 1

@@ -95,10 +95,15 @@ FORMS = {
     "module that the reader writes": ("a.md", "```py\n# src/kiln/@.py\nclass Wood: ...\n```\n\n```py\nfrom kiln.wood import Wood\n```", "wood", "core"),
 }  # fmt: skip
 # ruff: noqa: E501
+LEFT_IN_EXAMPLE = MORE | {
+    "examples/old.py": "import kiln\nkiln.read_shelf()",
+    "README.md": f"{AROUND}\n\nCall the `read_shelf()` function.",
+}
 
 
 def cases():
     """As `test_docs_strays.cases`."""
+    yield LEFT_IN_EXAMPLE, "README.md"
     for file, text, *words in FORMS.values():
         for is_false, word in enumerate(words):
             page = {file: text.replace("@", word), "README.md": AROUND}
@@ -162,13 +167,9 @@ def test_a_docstring_may_list_a_type_or_an_unused_parameter(parameters, entry, f
 
 
 def test_a_name_that_only_an_example_still_has_is_found():
-    files = {
-        "examples/old.py": "import kiln\nkiln.read_shelf()",
-        "README.md": f"{AROUND}\n\nCall the `read_shelf()` function.",
-    }
-    [problem] = problems(examine(MORE | files))
+    [problem] = problems(examine(LEFT_IN_EXAMPLE))
     assert problem.message == "The code declares no read_shelf. The nearest is load_shelf."
-    assert problems(examine(MORE | files | {"examples/old.py": "def read_shelf(): ..."})) == []
+    assert problems(examine(LEFT_IN_EXAMPLE | {"examples/old.py": "def read_shelf(): ..."})) == []
 
 
 @pytest.mark.filterwarnings("error")

@@ -67,6 +67,12 @@ def renamed(old, new):
     return {name: text.replace(old, new) for name, text in PROJECT.items()}
 
 
+def cases():
+    """What is committed, what is then written, and the page with a finding, for the fit."""
+    for old, new, text in RENAMINGS.values():
+        yield PROJECT | {"README.md": text}, renamed(old, new), "README.md"
+
+
 def messages(files=None):
     return [problem.message for problem in problems(examine(files or {}))]
 

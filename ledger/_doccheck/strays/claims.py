@@ -37,7 +37,7 @@ _MARKED = re.compile(
     r"|\bdefault,? \(?(?P<assigned>`\w+ ?=[^`]+`)"
     rf"|(?:{_IN_OTHER_LANGUAGES})[\s:：为是は—-]*(?P<translated>`[^`]+`|\d[\d.]*+(?!\w))"
 )
-_KEY = re.compile(r"[\s#\"']*(?:export |-e )?([A-Za-z_][\w.-]*)[\"']? *[=:]")
+_KEY = re.compile(r"[\s#\"']*+(?!Default)(?:export |-e )?([A-Za-z_][\w.-]*)[\"']? *[=:]")
 
 
 @dataclass

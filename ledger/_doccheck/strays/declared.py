@@ -66,7 +66,8 @@ class Declared:
         found: dict[object, list[ast.expr]] = defaultdict(list)
         for call in chain.from_iterable(self._source.calls.values()):
             for key, value in pairwise(call.args):
-                if isinstance(key, ast.Constant):
+                is_flag = str(getattr(value, "value", "")).startswith("-")
+                if isinstance(key, ast.Constant) and not is_flag:
                     found[key.value].append(value)
         return found
 

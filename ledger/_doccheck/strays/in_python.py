@@ -44,6 +44,8 @@ class PythonMentions:
         # What the examples of any page define, or take from other packages.
         self.introduced: set[str] = set()
         self.variables_read: set[str] = set()
+        # Each page, with each function and attribute that its examples make.
+        self.made: set[tuple[str, str]] = set()
 
     def of(self, page: Page) -> Iterator[Mention]:
         self._origins = {}
@@ -54,6 +56,8 @@ class PythonMentions:
                 called = {id(getattr(node, "func", None)) for node in ast.walk(tree)}
                 for node in _in_order(tree):
                     self._bind(node)
+                    if made := _made_by(node):
+                        self.made.add((page.file, made))
                     is_variable = isinstance(node, ast.Name) and node.id.islower()
                     if is_variable and id(node) not in called:
                         continue  # The reader is to supply it.
@@ -184,6 +188,15 @@ class PythonMentions:
                     name = part.name if isinstance(part, Function) else getattr(target, "id", "")
                     signs = {"override", self._origin(base)}
                     yield from [(name, part, signs, id(node), last_name(base))] if name else []
+
+
+def _made_by(node: ast.AST) -> str | None:
+    match node:
+        case ast.FunctionDef(name) | ast.AsyncFunctionDef(name) if not is_stub(node):
+            return name
+        case ast.Attribute(ast.Name("self"), name, ast.Store()):
+            return name
+    return None
 
 
 def _is_relative(node: ast.Import | ast.ImportFrom) -> bool:

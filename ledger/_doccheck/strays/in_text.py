@@ -12,6 +12,7 @@ from ledger._doccheck.strays.mentions import InProse, Mention, is_compound, kind
 _TOKEN = re.compile(
     r"\b\w+://\S*|(?<![\w-])(?:/?[\w-]++\.[a-z]{2,4}\b(?!\()|(?<!`)/\w+|(-{0,2}\w+(?:-\w+)*))"
 )
+_DECLARING = ("program", "defined", "field")
 
 
 def in_text(page: Page, former: Former, given: Collection[str]) -> Iterator[Mention]:
@@ -25,7 +26,9 @@ def in_text(page: Page, former: Former, given: Collection[str]) -> Iterator[Ment
             if name not in given and (is_compound(name.lstrip("-")) or (is_marked and name[3:])):
                 line, counted = line + text.count("\n", counted, found.start()), found.start()
                 once = former.of(name, kind_of(name), place.below(line))
-                if once and once.way not in ("assigned", "respelled"):
+                # A string such as "utf-8" is no name of the project's.
+                ways = _DECLARING if "-" in name[1:] and name[0] != "-" else (*_DECLARING, "quoted")
+                if once and once.way in ways:
                     yield found, place.below(line)
 
     for passage in page.passages:

@@ -110,7 +110,7 @@ class Survey:
             is_stray = standing == "stray" and "of_other" not in mention.signs
             # `make` is another program, and `tool make` is not.
             is_stray &= "a_tool" not in signs or "subcommand" in mention.signs
-            is_stray &= mention.name not in self._python.variables_read
+            is_stray &= not self._is_of_example(mention)
             is_unexplained = is_stray and not (
                 mention.name in self._python.introduced
                 or mention.name in self._expanded
@@ -125,7 +125,8 @@ class Survey:
                 yield Stray(mention, mention.place, {})
         for mention in self._loose:
             standing, signs = self._vocabulary.judge(mention)
-            if (standing == "stray" or "trace" in signs) and mention.name not in self._of_others:
+            is_others = mention.name in self._of_others or self._is_of_example(mention)
+            if (standing == "stray" or "trace" in signs) and not is_others:
                 scopes.place(mention)
                 strays.append((mention, signs))
         self._echoes = Echoes(self._api.source.files, [own for own, _ in strays[:_MAX_WEIGHED]])
@@ -139,6 +140,12 @@ class Survey:
                 yield self._weighed(mention, signs, scopes)
             elif is_new:
                 yield Stray(mention, mention.place, {})
+
+    def _is_of_example(self, mention: Mention) -> bool:
+        """Whether an example makes or reads it."""
+        is_made = (mention.place.file, mention.name) in self._python.made
+        is_override = mention.signs >= {"override", "of_own"}
+        return (is_made and not is_override) or mention.name in self._python.variables_read
 
     def _is_placeholder(self, mention: Mention) -> bool:
         if mention.kind != "file":

@@ -32,12 +32,12 @@ _COMMON_FLAGS = {
 _OF_HYDRA = {"--config-name", "--config-path", "--config-dir", "--multirun", "--cfg"}
 _OF_THE_SYSTEM = re.compile(
     r"(?:PYTHON(?!_)|PIP_|UV_|LC_|GIT_|CUDA_|SSL|CONDA_|OMP_|DOCKER_|LD_|TORCH_|CURL_|OTEL_|NCCL_"
-    r"|COMPOSE_|AWS_).*|.*_(?:PROXY|NUM_THREADS)|VIRTUAL_ENV|(?:JAVA|HF)_HOME|[A-Z]{,7}"
+    r"|COMPOSE_|AWS_|MONGO_INITDB_).*|.*_(?:PROXY|NUM_THREADS)|VIRTUAL_ENV|(?:JAVA|HF)_HOME|[A-Z]{,7}"
 )
 # A project may read these itself, or leave them to a library.
 _OF_OTHER_TOOLS = re.compile(
     r"(?:XDG|AZURE|GOOGLE|HF|DJANGO|FLASK|OPENAI|ANTHROPIC|WANDB|REQUESTS|PYTEST|TWINE|CLAUDE"
-    r"|GITHUB)_.*|(?:NO|FORCE)_COLOR"
+    r"|GITHUB|POSTGRES|MYSQL|RABBITMQ)_.*|(?:NO|FORCE)_COLOR"
 )
 # Files that come with a checkout.
 _CUSTOMARY = re.compile(r".*requirements|.*env\w*\.(?:ya?ml|example|sample|template)|[A-Z]{6,}\.")
