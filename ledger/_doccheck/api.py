@@ -96,8 +96,8 @@ class Api:
         for item in self.objects:
             if not self.home(item).is_sample:
                 self.by_name[item.name].append(item)
-        # Modules that import each other with `*` are asked for one name many times.
-        self._lacks = cache(self._module_lacks)
+        # Modules that import from each other lead to one name in very many ways.
+        self.find = cache(self._find)
         self._ancestries: dict[str, tuple[list[griffe.Class], set[str]]] = {}
         self.packages = {
             name.partition(".")[0]
@@ -147,7 +147,7 @@ class Api:
                     below[ancestor.path].append(item)
         return below
 
-    def find(self, dotted: str, steps: int = _MAX_STEPS) -> Found:
+    def _find(self, dotted: str, steps: int = _MAX_STEPS) -> Found:
         top, *names = dotted.split(".")
         found: Found = self.modules.get(top)
         for index, name in enumerate(names):
@@ -193,7 +193,7 @@ class Api:
                 return inner
         return Missing(owner, name) if certain else None
 
-    def _module_lacks(self, owner: griffe.Module, name: str) -> bool:
+    def _lacks(self, owner: griffe.Module, name: str) -> bool:
         module = self.source.modules.get(owner.path)
         if not module:
             # Other distributions may add to a folder without `__init__.py`, under other names.
