@@ -313,8 +313,10 @@ class _Reader(Outline):
                 # A badge is often given an anchor only so that a click leads nowhere.
                 is_badge = target.startswith("#") and f")]({target})" in inline.content
                 if not is_badge and inline.content != f"[]({target})":  # The second marks a place.
-                    place = replace(self.place(line), binding=False) if is_promise else None
-                    self.page.links.append((place or self.place(line), target))
+                    place = (
+                        replace(self.place(line), binding=False) if is_promise else self.place(line)
+                    )
+                    self.page.links.append((place, target))
                 linked = child.type == "link_open"
                 away = linked and "://" in target[:2000]
             elif child.type == "link_close":

@@ -9,10 +9,11 @@ from posixpath import basename
 from ledger._doccheck.findings import Place
 from ledger._doccheck.git_history import MAX_LINE, History, Version
 from ledger._doccheck.statements import Stated, literal_value, matches
+from ledger._doccheck.strays.declared import without_default
 from ledger._doccheck.values import UNKNOWN
 
 _LITERAL = re.compile(r"""("[^"]*"|'[^']*'|(?<![\w.])-?\d[\d_.e-]*|\bTrue\b|\bFalse\b)""")
-_SETTING = re.compile(r"([\w-]+ *[:=] *)(\S+)()")
+_SETTING = re.compile(r"([\w-]+ *[:=] *)(\S+)")
 # What stands before a value: `name = `, `name: int = `, `"name": ` or `"name", `.
 _NAMED = re.compile(r"""([A-Za-z_][\w-]*)(?:: [^=,]+?|["']\]?)? *[=:,] *(?:Field\()?$""")
 # What is declared with `default=`: a field or an option.
@@ -26,11 +27,6 @@ class Change:
     new: object
     # One that has the old value.
     version: Version
-
-
-def _plain(name: str) -> str:
-    name = name.strip("-_").replace("-", "_").lower()
-    return name.removeprefix("default_").removesuffix("_default")
 
 
 class ChangedValues:
@@ -52,13 +48,13 @@ class ChangedValues:
                         self._add(change, _names(before, lines[max(0, index - 5) : index]))
 
     def _add(self, change: Change, names: list[str]) -> None:
-        for name in map(_plain, names) if change.old != change.new else ():
+        for name in map(without_default, names) if change.old != change.new else ():
             if len(self._by_name[name]) < _MAX_OF_NAME:
                 self._by_name[name].append(change)
 
     def of(self, name: str, stated: Stated, place: Place) -> Change | None:
         """One that took the stated value from the name, after the statement was written."""
-        for change in self._by_name.get(_plain(name), []):
+        for change in self._by_name.get(without_default(name), []):
             is_of_value = matches(stated, change.old) and not matches(stated, change.new)
             if is_of_value and self._history.is_older(place, change.version):
                 return change

@@ -56,7 +56,7 @@ class Declared:
         for scope in self._source.inner_scope.values():
             is_top = not scope.parent
             for name, bindings in () if scope.module.is_sample else scope.bindings.items():
-                plain = _plain(name).removeprefix("default_").removesuffix("_default")
+                plain = without_default(name)
                 found[plain, is_top] += [own for _, own in bindings if isinstance(own, ast.expr)]
         return found
 
@@ -121,6 +121,11 @@ def _distinct(values: Iterable[object]) -> list[object]:
 
 def _plain(name: str) -> str:
     return name.strip("-_").replace("-", "_").lower()
+
+
+def without_default(name: str) -> str:
+    """`max_size` for `DEFAULT_MAX_SIZE` and `--max-size`."""
+    return _plain(name).removeprefix("default_").removesuffix("_default")
 
 
 def _alternatives(node: ast.expr) -> list[ast.expr]:
